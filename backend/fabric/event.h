@@ -1,0 +1,50 @@
+/* Something that happened: a line of the log and of the journal. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+typedef enum { SOURCE_TRAP, SOURCE_POLL, SOURCE_ACTION, SOURCE_CONSOLE } EventSource;
+
+#define NO_TRAP (-1)
+
+/* Events hold names and GUIDs, not pointers: they outlive the fabric they speak of. */
+typedef struct {
+    int64_t time; /* Unix microseconds */
+    Severity severity;
+    EventSource source;
+    const char *kind; /* interned: "link_down", "multicast", "change_result" */
+    int trap;
+    unsigned count; /* how many Reports or falls it stands for; at least 1 */
+
+    uint64_t node_guid, peer_guid; /* 0 when none */
+    int port, peer_port;           /* -1 when none */
+    char *node, *peer;
+
+    char *text;
+    char *details; /* further lines, or NULL */
+    char *user;    /* who asked for an action, and why */
+    char *reason;
+
+    /* Events of one incident share this number, or 0. Once one of them is a summary, the latest
+     * summary stands for them all. */
+    int64_t incident;
+    bool summary;
+} Event;
+
+/* Stamped with the present time. */
+G_GNUC_PRINTF(4, 5)
+Event *event_new(Severity severity, EventSource source, const char *kind, const char *format, ...);
+Event *event_copy(const Event *event);
+void event_free(Event *event);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
+
+/* Say what the event is about. A port brings its peer or former peer; a host's link is keyed on
+ * the switch end. */
+void event_set_node(Event *event, const Node *node);
+void event_set_port(Event *event, const Port *port);
+
+bool event_concerns_port(const Event *event, const Port *port);
+
+const char *severity_name(Severity severity);
+const char *event_source_name(EventSource source);

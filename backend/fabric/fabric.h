@@ -1,0 +1,197 @@
+/* A subnet as plain data: nodes, their ports, and the links between them.
+ *
+ * Nodes are never freed while their fabric lives, so pointers and PortIds stay valid. A node that
+ * leaves the subnet only changes its presence. */
+#pragma once
+
+#include "backend/fabric/rate.h"
+#include "backend/fabric/status.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define MAX_PORTS 254
+#define MAX_UNICAST_LID 0xbfff
+#define DESCRIPTION_SIZE 64
+
+#define CAPABILITY_IS_SM 0x2
+
+typedef struct Node Node;
+typedef struct Port Port;
+
+/* Names a port in the worker's fabric and in its copy alike. 0 is no port. */
+typedef uint32_t PortId;
+
+/* The next three are numbered as on the wire. */
+typedef enum { NODE_ADAPTER = 1, NODE_SWITCH, NODE_ROUTER } NodeType;
+typedef enum { STATE_UNKNOWN, STATE_DOWN, STATE_INIT, STATE_ARMED, STATE_ACTIVE } PortState;
+typedef enum {
+    PHYS_UNKNOWN,
+    PHYS_SLEEP,
+    PHYS_POLLING,
+    PHYS_DISABLED,
+    PHYS_TRAINING,
+    PHYS_LINK_UP,
+    PHYS_ERROR_RECOVERY,
+    PHYS_TEST,
+} PhysState;
+
+/* Unknown until Mellanox's extended port info has been read. */
+typedef enum { FDR10_UNKNOWN, FDR10_NO, FDR10_SUPPORTED, FDR10_ENABLED, FDR10_ACTIVE } Fdr10;
+
+/* Why a port whose link is up has no peer. */
+typedef enum {
+    OBSTACLE_NONE,
+    OBSTACLE_SILENT,    /* nothing answers behind it */
+    OBSTACLE_DUPLICATE, /* what answers claims to be `former_peer`, which is cabled elsewhere */
+    OBSTACLE_NONSENSE,  /* what answers contradicts itself */
+    OBSTACLE_TOO_FAR,   /* a directed route ends after 63 hops */
+} Obstacle;
+
+typedef enum {
+    NODE_PRESENT,
+    NODE_GONE,      /* out of reach: its ports are in an unknown state and have only former peers */
+    NODE_DISMISSED, /* gone, and no longer to be shown or found */
+} Presence;
+
+/* What is known of a port. Zero always means unknown. Times are Unix seconds. */
+typedef struct {
+    /* Only an end port has these: an adapter's or router's port, or a switch's port 0. */
+    uint64_t guid;
+    uint32_t capabilities;
+    uint16_t capabilities2;
+    uint16_t lid;
+    uint8_t lmc;
+
+    uint8_t state;    /* PortState */
+    uint8_t phys;     /* PhysState */
+    uint8_t obstacle; /* Obstacle */
+
+    /* A Down port has no speed, width, MTU or lanes, and keeps the sets of when it was last up. */
+    uint8_t speed;        /* Speed */
+    bool speed_uncertain; /* reads as QDR, and nothing has ruled out FDR10 */
+    uint8_t fdr10;        /* Fdr10 */
+    uint8_t width;        /* Width */
+    uint16_t speeds_supported, speeds_enabled;
+    uint8_t widths_supported, widths_enabled;
+    uint16_t mtu; /* bytes */
+    uint8_t data_lanes;
+
+    uint8_t flaps;       /* times the link went down in its latest spell of trouble */
+    uint32_t changed_at; /* when the link was last seen to change */
+    uint32_t last_seen;  /* when `former_peer` was last there */
+} PortFacts;
+
+struct Port {
+    Node *node;
+    Port *peer;        /* the far end of a link that is up */
+    Port *former_peer; /* the last peer, while there is none */
+    PortFacts facts;
+    uint8_t number;
+    bool touched;
+};
+
+typedef struct {
+    uint64_t system_guid;
+    uint32_t vendor_id;
+    uint16_t device_id;
+    uint8_t presence; /* Presence */
+    uint32_t read_at; /* when it last answered, in Unix seconds; 0 in a saved fabric */
+} NodeFacts;
+
+struct Node {
+    uint64_t guid;
+    uint32_t index; /* counts from 1 */
+    uint8_t type;   /* NodeType */
+    uint8_t port_count;
+    bool touched;
+    NodeFacts facts;
+
+    /* Set through names.h, and safe to print. */
+    char *description; /* NULL until the node has given one */
+    char *name;        /* the mapped name, else the description; NULL without either */
+    char *family;      /* its host, switch or chassis: "node114"; NULL for a factory name */
+    char *member;      /* which of the family it is: "mlx4_0", "L20"; or NULL */
+    Node *sibling;     /* the next in the ring of nodes with this family name */
+
+    struct PortCounters *counters; /* by port number, once read; freed with the node */
+    Port ports[];                  /* 0 to port_count; only a switch uses port 0 */
+};
+
+typedef struct {
+    GPtrArray *nodes; /* by index; entry 0 is NULL */
+    GHashTable *by_guid;
+    GHashTable *by_family;
+    GHashTable *name_map; /* GUID (guint64 *) to name, or NULL; a reference that is never changed */
+    GHashTable *labels;   /* PortId to the cage label that a dump gave */
+    GHashTable *holds;    /* PortId to the record of why it was disabled; freed with g_free */
+
+    Port *origin; /* the port that the subnet is seen from; NULL if a dump does not say */
+    FabricStatus status;
+
+    /* Rises with each touch, so that anything derived from the fabric can tell it is stale. */
+    uint64_t revision;
+    /* What was touched since the worker last sent changes on; NULL where nobody asks. */
+    GPtrArray *touched_nodes, *touched_ports;
+} Fabric;
+
+/* Gone and dismissed nodes included. */
+#define FOR_EACH_NODE(fabric, node)                                             \
+    for (Node *node = fabric_node_at((fabric), 1); (node);                      \
+         (node) = fabric_node_at((fabric), (node)->index + 1))
+
+/* External ports: not a switch's port 0. */
+#define FOR_EACH_PORT(owner, port) \
+    for (Port *port = (Port *)&(owner)->ports[1]; (port) <= &(owner)->ports[(owner)->port_count]; (port)++)
+
+Fabric *fabric_new(GHashTable *name_map);
+void fabric_free(Fabric *fabric);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fabric, fabric_free)
+
+/* The new node takes over the GUID from any node that had it. */
+Node *fabric_add_node(Fabric *fabric, uint64_t guid, NodeType type, unsigned port_count);
+
+/* Each gives NULL when there is none. The last two search every present end port. */
+Node *fabric_node(const Fabric *fabric, uint64_t guid);
+Port *fabric_port(const Fabric *fabric, PortId id);
+Port *fabric_port_by_lid(const Fabric *fabric, unsigned lid);
+Port *fabric_port_by_guid(const Fabric *fabric, uint64_t port_guid);
+
+/* Linking first unlinks both ports. Unlinking makes the two ends each other's former peer. */
+void fabric_link(Fabric *fabric, Port *a, Port *b);
+void fabric_unlink(Fabric *fabric, Port *port);
+
+/* To be called after changing facts. */
+void fabric_touch_node(Fabric *fabric, Node *node);
+void fabric_touch_port(Fabric *fabric, Port *port);
+
+static inline Node *fabric_node_at(const Fabric *fabric, uint32_t index)
+{
+    return index < fabric->nodes->len ? fabric->nodes->pdata[index] : NULL;
+}
+
+static inline PortId port_id(const Port *port)
+{
+    return port ? port->node->index << 8 | port->number : 0;
+}
+
+static inline bool node_is_switch(const Node *node)
+{
+    return node->type == NODE_SWITCH;
+}
+
+static inline bool node_is_present(const Node *node)
+{
+    return node->facts.presence == NODE_PRESENT;
+}
+
+/* A switch's built-in SHARP aggregation node looks like an adapter, but is no host. */
+static inline bool node_is_sharp(const Node *node)
+{
+    return node->type == NODE_ADAPTER && node->facts.device_id == 0xcf09;
+}
+
+static inline bool node_is_host_adapter(const Node *node)
+{
+    return node->type == NODE_ADAPTER && !node_is_sharp(node);
+}

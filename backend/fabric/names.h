@@ -1,0 +1,35 @@
+/* What nodes are called. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+#include <inttypes.h>
+
+#define GUID_FORMAT "0x%016" PRIx64
+
+/* Untrusted bytes, up to a NUL or `size`, as trimmed UTF-8 without control characters. */
+char *text_from_untrusted(const char *bytes, size_t size);
+
+/* Sets the description, from untrusted bytes, and the names that follow from it. */
+void node_set_description(Fabric *fabric, Node *node, const char *bytes, size_t size);
+
+/* Any one node of the family, in any letter case; `sibling` leads round the rest. */
+Node *fabric_family(const Fabric *fabric, const char *name);
+
+/* Returned by value, so `node_label(node).text` can stand in a printf call. */
+typedef struct {
+    char text[224];
+} Label;
+
+/* The shortest name that tells the node from others: "leaf05", "gpu07/mlx5_8", "core/L20". A node
+ * with a factory name gets the end of its GUID added, and one with no name its whole GUID. */
+Label node_label(const Node *node);
+
+/* "leaf05 [3]" */
+Label port_label(const Port *port);
+
+/* Orders "leaf2" before "leaf10", ignoring letter case. NULL comes last. */
+int name_compare(const char *a, const char *b);
+
+/* By name, then by GUID. */
+int node_compare(const Node *a, const Node *b);

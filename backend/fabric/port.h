@@ -1,0 +1,35 @@
+/* Questions about one port and its link. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+/* The names users see; NULL when unknown. */
+const char *node_type_name(NodeType type); /* switch, adapter, router */
+const char *port_state_name(PortState state);
+const char *phys_state_name(PhysState phys);
+const char *fdr10_name(Fdr10 fdr10);
+const char *obstacle_text(Obstacle obstacle);
+
+/* The port that holds the GUID, LID and capabilities: port 0 for any port of a switch. */
+Port *port_end_port(const Port *port);
+
+/* The LID that reaches the port; 0 when none is assigned. */
+unsigned port_lid(const Port *port);
+
+/* Whether packets can cross its link, if only management ones. */
+bool port_is_up(const Port *port);
+
+/* The peer, else the former peer. */
+Port *port_last_peer(const Port *port);
+
+/* The end that stands for a link: the switch end of a host's link, else the lower GUID. */
+Port *port_key_end(const Port *port);
+
+/* The best that both ends support, if the link runs below it; else unknown. */
+Speed port_could_be_speed(const Port *port);
+Width port_could_be_width(const Port *port);
+
+/* A link flaps from its third fall, until it has been quiet for this long. */
+#define FLAP_THRESHOLD 3
+#define FLAP_QUIET_SECONDS 600
+bool port_is_flapping(const Port *port, uint32_t now);

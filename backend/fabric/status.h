@@ -1,0 +1,27 @@
+/* How a live picture of the fabric stands. All zero for a saved fabric. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    TRAPS_OFF,         /* not asked for */
+    TRAPS_SUBSCRIBING, /* the SA has not answered yet */
+    TRAPS_LIVE,        /* the SA has acknowledged the subscription */
+    TRAPS_FOLLOWING,   /* another ibconsole on this port has a live one; we read its journal */
+    TRAPS_NO_SM,       /* the port knows of no SM, or the SA does not answer */
+    TRAPS_UNAVAILABLE, /* refused, or another program holds the port's Reports */
+} TrapState;
+
+typedef struct {
+    char adapter[20];
+    uint8_t adapter_port;
+    bool connected;    /* false while the adapter is gone or its link is down */
+    bool discovered;   /* the first picture is complete */
+    bool scanning;     /* discovery or a rescan is running */
+    uint8_t traps;     /* TrapState */
+    uint16_t sm_lid;   /* as the local port has it; 0 without an SM */
+    uint32_t ports_read, ports_found; /* progress while scanning */
+    uint32_t fresh_since; /* all of the picture has been read since then, in Unix seconds */
+    uint64_t reports;     /* Reports answered, repeats not counted */
+} FabricStatus;

@@ -1,0 +1,22 @@
+/* The journal: a subnet's events as JSON Lines, shared by every ibconsole on the machine. */
+#pragma once
+
+#include "backend/fabric/event.h"
+
+typedef struct Journal Journal;
+
+/* `folder` is a subnet's state folder. Nothing is opened until it is needed. */
+Journal *journal_new(const char *folder, unsigned rotate_at);
+void journal_free(Journal *journal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
+
+/* Writes the whole line or none of it; with `durable`, through to the disk. */
+bool journal_append(Journal *journal, const Event *event, bool durable, GError **error);
+
+/* Takes over the event. `port_guid` is the local port of the ibconsole that wrote it. */
+typedef void JournalReader(Event *event, uint64_t port_guid, void *data);
+
+/* Every stored event from `since` (Unix microseconds) on, oldest first, but only the last `limit`
+ * unless that is 0. A missing journal is empty. Damaged lines are skipped and counted. */
+bool journal_read(const char *folder, int64_t since, unsigned limit, JournalReader *reader,
+                  void *data, unsigned *damaged, GError **error);

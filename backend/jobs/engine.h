@@ -1,0 +1,54 @@
+/* What a job has to work with. Everything here is for the worker's thread. */
+#pragma once
+
+#include "backend/fabric/event.h"
+#include "backend/mad/scheduler.h"
+#include "backend/requests/request.h"
+#include "backend/settings.h"
+
+struct Engine {
+    const Settings *settings;
+    Fabric *fabric;
+    Device *device;
+    Scheduler *scheduler;
+    bool stopping;
+    struct EngineState *state;
+};
+
+/* Hands the request back to the front end. */
+void engine_finish(Engine *engine, Request *request);
+
+/* Takes over the event, writes it to the journal and passes it to the front end. */
+void engine_emit(Engine *engine, Event *event);
+
+/* The same, but the event is on disk when this returns true. If not, it is not passed on. */
+bool engine_emit_durably(Engine *engine, Event *event, GError **error);
+
+/* Has `apply` called with the front end's fabric, on its thread, after the changes so far. This is
+ * how data that is not in PortFacts or NodeFacts gets there. `apply` takes over `data`. */
+void engine_publish(Engine *engine, void (*apply)(Fabric *fabric, void *data), void *data);
+
+/* This subnet's state folder, created on first use. Not before discovery has ended. */
+const char *engine_state_dir(Engine *engine, GError **error);
+
+/* The M_Key for the agent that answers for `port`; NULL gives the default one. */
+uint64_t engine_m_key(const Engine *engine, const Port *port);
+
+/* A one-shot timer. Its handle is good until it fires or is cancelled. */
+typedef struct Timer Timer;
+Timer *engine_after(Engine *engine, unsigned delay_ms, void (*fire)(void *data), void *data);
+void engine_cancel(Engine *engine, Timer *timer);
+
+/* A job that lives as long as the engine. */
+typedef struct {
+    void *(*create)(Engine *engine);
+    void (*stop)(void *service); /* the worker is about to end; may be NULL */
+    void (*destroy)(void *service);
+} ServiceType;
+
+/* The one instance, created on first use. */
+void *engine_service(Engine *engine, const ServiceType *type);
+
+/* The worker does not end between these two calls, so what lies between must end by itself. */
+void engine_hold(Engine *engine);
+void engine_release(Engine *engine);

@@ -1,0 +1,33 @@
+/* Reads the fabric by directed route into engine->fabric. Discovery, the re-read after a trap and
+ * the patrol are all surveys: they differ only in the ports they start from. A survey follows up
+ * what it finds: it explores new nodes, checks the far end of a changed link, and finds another
+ * way round a dead one. */
+#pragma once
+
+#include "backend/jobs/engine.h"
+
+typedef struct Survey Survey;
+
+typedef enum {
+    SURVEY_PEERS = 1,    /* also ask who is behind links that look unchanged */
+    SURVEY_NAMES = 2,    /* also read descriptions again */
+    SURVEY_FDR10 = 4,    /* read FDR10 state everywhere, not only where a link looks like QDR */
+    SURVEY_BUDGETED = 8, /* keep within the patrol's rate */
+} SurveyFlags;
+
+/* `done` is called from the worker's loop once all that was added, and all that followed from it,
+ * has been read; the survey is freed then. Add to it before returning to the loop. */
+Survey *survey_new(Engine *engine, Priority priority, SurveyFlags flags, void (*done)(void *data),
+                   void *data);
+
+/* The local port, and whatever is new behind it. */
+void survey_add_origin(Survey *survey);
+
+/* These pass over what is out of reach. */
+void survey_add_node(Survey *survey, Node *node);
+void survey_add_port(Survey *survey, Port *port);
+/* The port and its peer or former peer. */
+void survey_add_link(Survey *survey, Port *port);
+
+/* The routes in use; good until control returns to the worker's loop. */
+const Reach *explorer_reach(Engine *engine);

@@ -1,0 +1,31 @@
+/* Between subnet management attributes and the fabric's plain data. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+#define ATTRIBUTE_SIZE 64
+
+typedef struct {
+    NodeType type;
+    unsigned port_count;
+    unsigned entry_port; /* where the MAD came in */
+    uint64_t guid, port_guid, system_guid;
+    uint32_t vendor_id;
+    uint16_t device_id;
+} NodeInfo;
+
+/* False if it makes no sense. */
+bool node_info_decode(uint8_t *data, NodeInfo *info);
+
+/* The port's number, with the bit that asks for extended speeds where the node has them. */
+uint32_t port_info_modifier(const Port *port);
+
+/* Brings `facts`, which start as the port's, up to date. A switch's port 0 must have been read
+ * before its other ports, since it says which fields are valid. */
+void port_info_decode(uint8_t *data, const Port *port, PortFacts *facts);
+
+/* Whether the node is of a kind that has Mellanox's extended port info. */
+bool node_has_vendor_port_info(const Node *node);
+
+/* Adds FDR10 to decoded facts. NULL stands for a node that rejects the attribute. */
+void vendor_port_info_decode(uint8_t *data, PortFacts *facts);

@@ -1,0 +1,32 @@
+/* This machine's InfiniBand ports, as sysfs shows them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LOCAL_PKEYS 128
+
+typedef struct {
+    char adapter[20];     /* for SA and counter MADs, and the name users know */
+    char smp_adapter[20]; /* for SMPs: another device on planarized (XDR) adapters; may be empty */
+    int number, smp_number;
+    uint64_t node_guid, guid, subnet_prefix;
+    unsigned state, phys; /* PortState, PhysState */
+    uint16_t lid, sm_lid;
+    uint8_t sm_sl;
+    uint16_t pkeys[LOCAL_PKEYS];
+} LocalPort;
+
+/* An array of LocalPort, by adapter name and number. Ethernet ports are left out. */
+GArray *local_ports_list(void);
+
+/* The first active port, else the first whose link is up, of those that `adapter` (or NULL) and
+ * `number` (or -1) allow. The error says what to do. */
+bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **error);
+
+/* False if the adapter is gone. */
+bool local_port_refresh(LocalPort *port);
+
+/* The table index of a P_Key, as a full member or else a limited one; -1 if it is not there. */
+int local_port_pkey_index(const LocalPort *port, uint16_t pkey);

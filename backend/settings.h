@@ -1,0 +1,36 @@
+/* What the worker is told when it starts. It borrows all of it, so nothing here may change while
+ * the worker runs. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { DISCOVERY_EXPLORE, DISCOVERY_IBNETDISC } Discovery;
+
+typedef struct {
+    char *adapter;    /* NULL picks one */
+    int adapter_port; /* -1 picks one */
+    unsigned timeout_ms;
+    unsigned window; /* SMPs that may await an answer */
+    Discovery discovery;
+    bool vendor_port_info; /* whether to read Mellanox's extended port info */
+
+    uint64_t m_key;
+    GHashTable *m_keys; /* port GUID to M_Key (both guint64 *) where it differs, or NULL */
+    uint64_t sa_key;
+    bool read_only;
+
+    GHashTable *name_map; /* node GUID (guint64 *) to name, or NULL */
+    char *state_dir;      /* NULL for the usual place */
+
+    unsigned patrol_rate;     /* SMPs a second; 0 for no patrol */
+    unsigned patrol_interval; /* least seconds from the start of a round to the next */
+    unsigned journal_size;    /* bytes at which the journal is rotated */
+} Settings;
+
+#define SETTINGS_DEFAULTS                                                                   \
+    {                                                                                       \
+        .adapter_port = -1, .timeout_ms = 500, .window = 8, .vendor_port_info = true,       \
+        .patrol_rate = 500, .patrol_interval = 10, .journal_size = 16 << 20                 \
+    }

@@ -1,0 +1,29 @@
+project('ibconsole', 'c',
+  version: '0.1.0',
+  license: 'BSD-2-Clause',
+  meson_version: '>= 0.58',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DIBCONSOLE_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56',
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+    '-Wshadow', '-Wmissing-prototypes', '-Wformat-security', '-Wvla',
+  ),
+  language: 'c',
+)
+
+root = include_directories('.')
+
+subdir('backend')
+foreach part : ['contrib/lab', 'keymaps', 'tui', 'tests', 'docs', 'contrib']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
