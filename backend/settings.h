@@ -29,8 +29,8 @@ typedef struct {
     unsigned journal_size;    /* bytes at which the journal is rotated */
 } Settings;
 
-#define SETTINGS_DEFAULTS                                                                   \
-    {                                                                                       \
-        .adapter_port = -1, .timeout_ms = 500, .window = 8, .vendor_port_info = true,       \
-        .patrol_rate = 500, .patrol_interval = 10, .journal_size = 16 << 20                 \
+#define SETTINGS_DEFAULTS                                                             \
+    {                                                                                 \
+        .adapter_port = -1, .timeout_ms = 500, .window = 8, .vendor_port_info = true, \
+        .patrol_rate = 500, .patrol_interval = 10, .journal_size = 16 << 20           \
     }

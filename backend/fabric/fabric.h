@@ -136,13 +136,14 @@ typedef struct {
 } Fabric;
 
 /* Gone and dismissed nodes included. */
-#define FOR_EACH_NODE(fabric, node)                                             \
-    for (Node *node = fabric_node_at((fabric), 1); (node);                      \
+#define FOR_EACH_NODE(fabric, node)                        \
+    for (Node *node = fabric_node_at((fabric), 1); (node); \
          (node) = fabric_node_at((fabric), (node)->index + 1))
 
 /* External ports: not a switch's port 0. */
-#define FOR_EACH_PORT(owner, port) \
-    for (Port *port = (Port *)&(owner)->ports[1]; (port) <= &(owner)->ports[(owner)->port_count]; (port)++)
+#define FOR_EACH_PORT(owner, port)                                                                \
+    for (Port *port = (Port *)&(owner)->ports[1]; (port) <= &(owner)->ports[(owner)->port_count]; \
+         (port)++)
 
 Fabric *fabric_new(GHashTable *name_map);
 void fabric_free(Fabric *fabric);

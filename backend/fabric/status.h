@@ -16,11 +16,11 @@ typedef enum {
 typedef struct {
     char adapter[20];
     uint8_t adapter_port;
-    bool connected;    /* false while the adapter is gone or its link is down */
-    bool discovered;   /* the first picture is complete */
-    bool scanning;     /* discovery or a rescan is running */
-    uint8_t traps;     /* TrapState */
-    uint16_t sm_lid;   /* as the local port has it; 0 without an SM */
+    bool connected;                   /* false while the adapter is gone or its link is down */
+    bool discovered;                  /* the first picture is complete */
+    bool scanning;                    /* discovery or a rescan is running */
+    uint8_t traps;                    /* TrapState */
+    uint16_t sm_lid;                  /* as the local port has it; 0 without an SM */
     uint32_t ports_read, ports_found; /* progress while scanning */
     uint32_t fresh_since; /* all of the picture has been read since then, in Unix seconds */
     uint64_t reports;     /* Reports answered, repeats not counted */

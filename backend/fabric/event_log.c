@@ -1,0 +1,126 @@
+#include "backend/fabric/event_log.h"
+
+/* One flapping link must not push all else out of a bounded log. */
+#define MAX_FOLDED 200
+
+typedef struct {
+    int64_t number;
+    GQueue lines;
+} Incident;
+
+static void line_free(LogLine *line)
+{
+    event_free(line->event);
+    g_clear_pointer(&line->folded, g_ptr_array_unref);
+    g_free(line);
+}
+
+static void incident_free(void *incident)
+{
+    g_queue_clear(&((Incident *)incident)->lines);
+    g_free(incident);
+}
+
+EventLog *event_log_new(unsigned capacity)
+{
+    EventLog *log = g_new0(EventLog, 1);
+
+    log->capacity = capacity;
+    log->incidents = g_hash_table_new_full(g_int64_hash, g_int64_equal, incident_free, NULL);
+    return log;
+}
+
+void event_log_free(EventLog *log)
+{
+    if (!log)
+        return;
+    while (log->lines.head)
+        line_free(g_queue_pop_head_link(&log->lines)->data);
+    g_hash_table_unref(log->incidents);
+    g_free(log);
+}
+
+static Incident *incident_of(EventLog *log, const Event *event)
+{
+    Incident *incident = g_hash_table_lookup(log->incidents, &event->incident);
+
+    if (!incident && event->incident) {
+        incident = g_new0(Incident, 1);
+        incident->number = event->incident;
+        g_hash_table_add(log->incidents, incident);
+    }
+    return incident;
+}
+
+static void fold(EventLog *log, LogLine *line, Event *event)
+{
+    if (!line->folded)
+        line->folded = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
+    if (log->capacity && line->folded->len == MAX_FOLDED) {
+        g_ptr_array_remove_index(line->folded, 0);
+        log->event_count--;
+    }
+    g_ptr_array_add(line->folded, event);
+}
+
+/* The incident's first line takes in its others, and then the summary. */
+static void summarize(EventLog *log, Incident *incident, Event *summary)
+{
+    LogLine *line = g_queue_pop_head(&incident->lines);
+
+    fold(log, line, line->event);
+    for (LogLine *other; (other = g_queue_pop_head(&incident->lines));) {
+        g_queue_unlink(&log->lines, &other->link);
+        fold(log, line, g_steal_pointer(&other->event));
+        line_free(other);
+    }
+    line->event = summary;
+    g_queue_push_tail(&incident->lines, line);
+    g_queue_unlink(&log->lines, &line->link);
+    g_queue_push_tail_link(&log->lines, &line->link);
+}
+
+static void append_line(EventLog *log, Incident *incident, Event *event)
+{
+    LogLine *line = g_new0(LogLine, 1);
+
+    line->event = event;
+    line->serial = log->revision;
+    line->link.data = line;
+    g_queue_push_tail_link(&log->lines, &line->link);
+    if (incident)
+        g_queue_push_tail(&incident->lines, line);
+}
+
+static void drop_oldest_line(EventLog *log)
+{
+    LogLine *line = g_queue_pop_head_link(&log->lines)->data;
+    Incident *incident = incident_of(log, line->event);
+
+    if (incident) {
+        g_queue_remove(&incident->lines, line);
+        if (g_queue_is_empty(&incident->lines))
+            g_hash_table_remove(log->incidents, incident);
+    }
+    log->event_count -= 1 + (line->folded ? line->folded->len : 0);
+    line_free(line);
+}
+
+bool event_log_add(EventLog *log, Event *event)
+{
+    Incident *incident = incident_of(log, event);
+    LogLine *first = incident ? g_queue_peek_head(&incident->lines) : NULL;
+    bool filed = first && first->event->summary && !event->summary;
+
+    log->revision++;
+    log->event_count++;
+    if (filed)
+        fold(log, first, event);
+    else if (first && event->summary)
+        summarize(log, incident, event);
+    else
+        append_line(log, incident, event);
+    while (log->capacity && log->event_count > log->capacity && log->lines.length > 1)
+        drop_oldest_line(log);
+    return !filed;
+}

@@ -1,0 +1,178 @@
+#include "backend/fabric/fabric.h"
+
+#include "backend/fabric/names.h"
+
+static void node_free(void *data)
+{
+    Node *node = data;
+
+    if (!node)
+        return;
+    if (node->name != node->description)
+        g_free(node->name);
+    g_free(node->description);
+    g_free(node->family);
+    g_free(node->member);
+    g_free(node->counters);
+    g_free(node);
+}
+
+/* g_int64_hash drops the upper half in older GLibs, and vendors put serial numbers there too. */
+static guint guid_hash(const void *guid)
+{
+    return (*(const uint64_t *)guid * 0x9e3779b97f4a7c15U) >> 32;
+}
+
+static guint folded_hash(const void *name)
+{
+    guint hash = 5381;
+
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (guchar)g_ascii_tolower(*c);
+    return hash;
+}
+
+static gboolean folded_equal(const void *a, const void *b)
+{
+    return !g_ascii_strcasecmp(a, b);
+}
+
+Fabric *fabric_new(GHashTable *name_map)
+{
+    Fabric *fabric = g_new0(Fabric, 1);
+
+    fabric->nodes = g_ptr_array_new_with_free_func(node_free);
+    g_ptr_array_add(fabric->nodes, NULL);
+    fabric->by_guid = g_hash_table_new(guid_hash, g_int64_equal);
+    fabric->by_family = g_hash_table_new(folded_hash, folded_equal);
+    fabric->name_map = name_map ? g_hash_table_ref(name_map) : NULL;
+    fabric->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    fabric->holds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return fabric;
+}
+
+void fabric_free(Fabric *fabric)
+{
+    if (!fabric)
+        return;
+    g_hash_table_unref(fabric->by_guid);
+    g_hash_table_unref(fabric->by_family);
+    g_hash_table_unref(fabric->labels);
+    g_hash_table_unref(fabric->holds);
+    g_clear_pointer(&fabric->name_map, g_hash_table_unref);
+    g_clear_pointer(&fabric->touched_nodes, g_ptr_array_unref);
+    g_clear_pointer(&fabric->touched_ports, g_ptr_array_unref);
+    g_ptr_array_unref(fabric->nodes);
+    g_free(fabric);
+}
+
+Node *fabric_add_node(Fabric *fabric, uint64_t guid, NodeType type, unsigned port_count)
+{
+    Node *node = g_malloc0(sizeof(Node) + (port_count + 1) * sizeof(Port));
+
+    node->guid = guid;
+    node->index = fabric->nodes->len;
+    node->type = type;
+    node->port_count = port_count;
+    node->sibling = node;
+    for (unsigned number = 0; number <= port_count; number++) {
+        node->ports[number].node = node;
+        node->ports[number].number = number;
+    }
+    g_ptr_array_add(fabric->nodes, node);
+    g_hash_table_add(fabric->by_guid, node); /* a node starts with its GUID, so it is its own key */
+    node_set_description(fabric, node, NULL, 0);
+    fabric_touch_node(fabric, node);
+    return node;
+}
+
+Node *fabric_node(const Fabric *fabric, uint64_t guid)
+{
+    return g_hash_table_lookup(fabric->by_guid, &guid);
+}
+
+Port *fabric_port(const Fabric *fabric, PortId id)
+{
+    Node *node = fabric_node_at(fabric, id >> 8);
+    unsigned number = id & 0xff;
+
+    return node && number <= node->port_count ? &node->ports[number] : NULL;
+}
+
+static Port *find_end_port(const Fabric *fabric, bool (*matches)(const PortFacts *, uint64_t),
+                           uint64_t wanted)
+{
+    FOR_EACH_NODE(fabric, node) {
+        unsigned last = node_is_switch(node) ? 0 : node->port_count;
+
+        for (unsigned number = last ? 1 : 0; number <= last && node_is_present(node); number++)
+            if (matches(&node->ports[number].facts, wanted))
+                return &node->ports[number];
+    }
+    return NULL;
+}
+
+static bool has_lid(const PortFacts *facts, uint64_t lid)
+{
+    return facts->lid && lid >= facts->lid && lid < facts->lid + (1U << facts->lmc) &&
+           facts->state != STATE_DOWN;
+}
+
+static bool has_guid(const PortFacts *facts, uint64_t guid)
+{
+    return facts->guid == guid;
+}
+
+Port *fabric_port_by_lid(const Fabric *fabric, unsigned lid)
+{
+    return lid <= MAX_UNICAST_LID ? find_end_port(fabric, has_lid, lid) : NULL;
+}
+
+Port *fabric_port_by_guid(const Fabric *fabric, uint64_t port_guid)
+{
+    return port_guid ? find_end_port(fabric, has_guid, port_guid) : NULL;
+}
+
+void fabric_link(Fabric *fabric, Port *a, Port *b)
+{
+    if (a->peer == b)
+        return;
+    fabric_unlink(fabric, a);
+    fabric_unlink(fabric, b);
+    a->peer = b;
+    b->peer = a;
+    a->former_peer = b->former_peer = NULL;
+    fabric_touch_port(fabric, a);
+    fabric_touch_port(fabric, b);
+}
+
+void fabric_unlink(Fabric *fabric, Port *port)
+{
+    Port *peer = port->peer;
+
+    if (!peer)
+        return;
+    port->former_peer = peer;
+    peer->former_peer = port;
+    port->peer = peer->peer = NULL;
+    fabric_touch_port(fabric, port);
+    fabric_touch_port(fabric, peer);
+}
+
+void fabric_touch_node(Fabric *fabric, Node *node)
+{
+    fabric->revision++;
+    if (fabric->touched_nodes && !node->touched) {
+        node->touched = true;
+        g_ptr_array_add(fabric->touched_nodes, node);
+    }
+}
+
+void fabric_touch_port(Fabric *fabric, Port *port)
+{
+    fabric->revision++;
+    if (fabric->touched_ports && !port->touched) {
+        port->touched = true;
+        g_ptr_array_add(fabric->touched_ports, port);
+    }
+}

@@ -1,0 +1,260 @@
+#include "backend/fabric/names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A name map's entries can be any length; labels cannot. */
+#define LABEL_NAME_BYTES 192
+
+static bool is_plain_ascii(const char *text)
+{
+    while (g_ascii_isprint(*text))
+        text++;
+    return !*text;
+}
+
+char *text_from_untrusted(const char *bytes, size_t size)
+{
+    char *text = g_strstrip(g_strndup(bytes, strnlen(bytes, size)));
+
+    if (is_plain_ascii(text))
+        return text;
+
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *safe = g_string_new(NULL);
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        gunichar character = g_utf8_get_char(c);
+
+        if (g_unichar_isspace(character))
+            character = ' ';
+        g_string_append_unichar(safe, g_unichar_isprint(character) ? character : '?');
+    }
+    g_free(text);
+    return g_string_free(safe, FALSE);
+}
+
+/* What a node is called until somebody names it. */
+static bool is_factory_name(const char *name)
+{
+    return !*name || strstr(name, "Mellanox Technologies") ||
+           g_str_has_prefix(name, "localhost ") || g_str_has_prefix(name, "localhost.") ||
+           g_str_has_prefix(name, "(none)") || !strcmp(name, "localhost");
+}
+
+/* "MF0;leaf05:SX6036/U1", or with the board of a director, "MF0;core:MCS8500/L20/U1". */
+static bool split_managed_switch(Node *node)
+{
+    const char *start = strchr(node->name, ';');
+    const char *colon = start ? strrchr(start, ':') : NULL;
+
+    if (!g_str_has_prefix(node->name, "MF") || !colon || colon == start + 1)
+        return false;
+    node->family = g_strndup(start + 1, colon - start - 1);
+
+    const char *slash = strchr(colon, '/');
+    if (slash && slash[1]) {
+        node->member = g_strdup(slash + 1);
+        if (g_str_has_suffix(node->member, "/U1"))
+            node->member[strlen(node->member) - 3] = '\0';
+    }
+    return true;
+}
+
+/* "node114 mlx4_0". Other names of several words tell of no host. */
+static void split_adapter(Node *node)
+{
+    const char *space = strchr(node->name, ' ');
+
+    if (!space) {
+        node->family = g_strdup(node->name);
+        return;
+    }
+
+    const char *device = space + strspn(space, " ");
+    if (g_ascii_isalpha(*device) && !strchr(device, ' ') && strpbrk(device, "0123456789")) {
+        node->family = g_strndup(node->name, space - node->name);
+        node->member = g_strdup(device);
+    }
+}
+
+static void leave_family(Fabric *fabric, Node *node)
+{
+    Node *before = node;
+
+    if (!node->family)
+        return;
+    while (before->sibling != node)
+        before = before->sibling;
+    before->sibling = node->sibling;
+    node->sibling = node;
+    if (before == node)
+        g_hash_table_remove(fabric->by_family, node->family);
+    else
+        g_hash_table_replace(fabric->by_family, before->family, before);
+    g_clear_pointer(&node->family, g_free);
+    g_clear_pointer(&node->member, g_free);
+}
+
+static void join_family(Fabric *fabric, Node *node)
+{
+    if (!node->name || is_factory_name(node->name))
+        return;
+    if (!node_is_switch(node))
+        split_adapter(node);
+    else if (!split_managed_switch(node))
+        node->family = g_strdup(node->name);
+    if (!node->family)
+        return;
+
+    Node *first = fabric_family(fabric, node->family);
+    if (first) {
+        node->sibling = first->sibling;
+        first->sibling = node;
+    } else {
+        g_hash_table_insert(fabric->by_family, node->family, node);
+    }
+}
+
+void node_set_description(Fabric *fabric, Node *node, const char *bytes, size_t size)
+{
+    char *description = bytes ? text_from_untrusted(bytes, size) : NULL;
+    const char *mapped =
+        fabric->name_map ? g_hash_table_lookup(fabric->name_map, &node->guid) : NULL;
+
+    if (description && !g_strcmp0(description, node->description)) {
+        g_free(description);
+        return;
+    }
+    leave_family(fabric, node);
+    if (node->name != node->description)
+        g_free(node->name);
+    g_free(node->description);
+    node->description = description;
+    node->name = mapped ? text_from_untrusted(mapped, strlen(mapped)) : description;
+    join_family(fabric, node);
+    fabric_touch_node(fabric, node);
+}
+
+Node *fabric_family(const Fabric *fabric, const char *name)
+{
+    return g_hash_table_lookup(fabric->by_family, name);
+}
+
+typedef struct {
+    bool has_sibling; /* another member of its family */
+    bool has_twin;    /* another node with the very same name */
+} Kin;
+
+static Kin find_kin(const Node *node)
+{
+    Kin kin = {0};
+    unsigned steps = 0;
+
+    /* A ring larger than any chassis is a name that many unrelated nodes share. */
+    for (const Node *other = node->sibling; other != node && !kin.has_twin;
+         other = other->sibling) {
+        if (++steps > 512)
+            return (Kin){true, true};
+        if (other->facts.presence == NODE_DISMISSED)
+            continue;
+        if (g_strcmp0(other->member, node->member))
+            kin.has_sibling = true;
+        else
+            kin.has_twin = node_is_present(other);
+    }
+    return kin;
+}
+
+static char *append_name(char *end, const char *name, size_t limit)
+{
+    size_t length = strlen(name);
+
+    if (length > limit)
+        length = g_utf8_find_prev_char(name, name + limit + 1) - name;
+    end = mempcpy(end, name, length);
+    *end = '\0';
+    return end;
+}
+
+Label node_label(const Node *node)
+{
+    Label label;
+
+    if (!node->name || !*node->name) {
+        snprintf(label.text, sizeof label.text, GUID_FORMAT, node->guid);
+        return label;
+    }
+
+    Kin kin = find_kin(node);
+    char *end = append_name(label.text, node->family ? node->family : node->name,
+                            node->member ? LABEL_NAME_BYTES - 64 : LABEL_NAME_BYTES);
+    bool is_board = node->member && node_is_switch(node) && strcmp(node->member, "U1") != 0;
+    if (node->member && (kin.has_sibling || is_board)) {
+        *end++ = '/';
+        end = append_name(end, node->member, 63);
+    }
+    if (!node->family || kin.has_twin)
+        snprintf(end, 12, " (%06x)", (unsigned)(node->guid & 0xffffff));
+    return label;
+}
+
+Label port_label(const Port *port)
+{
+    Label label = node_label(port->node);
+
+    snprintf(label.text + strlen(label.text), 8, " [%u]", port->number);
+    return label;
+}
+
+static size_t digit_run(const char *text)
+{
+    size_t length = 0;
+
+    while (g_ascii_isdigit(text[length]))
+        length++;
+    return length;
+}
+
+/* Compares the numbers that both start with, and steps past them. */
+static int compare_numbers(const char **a, const char **b)
+{
+    while (**a == '0')
+        ++*a;
+    while (**b == '0')
+        ++*b;
+
+    size_t a_length = digit_run(*a), b_length = digit_run(*b);
+    int order = a_length != b_length ? (a_length < b_length ? -1 : 1) : memcmp(*a, *b, a_length);
+    *a += a_length;
+    *b += b_length;
+    return order;
+}
+
+static inline int folded(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (guchar)c;
+}
+
+int name_compare(const char *a, const char *b)
+{
+    if (!a || !b)
+        return !a - !b;
+    while (*a || *b) {
+        int order = g_ascii_isdigit(*a) && g_ascii_isdigit(*b) ? compare_numbers(&a, &b)
+                                                               : folded(*a++) - folded(*b++);
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+int node_compare(const Node *a, const Node *b)
+{
+    if (a == b)
+        return 0;
+
+    int order = name_compare(a->family ? a->family : a->name, b->family ? b->family : b->name);
+    if (!order)
+        order = name_compare(a->member, b->member);
+    return order ? order : (a->guid > b->guid) - (a->guid < b->guid);
+}

@@ -1,0 +1,100 @@
+#include "backend/fabric/port.h"
+
+#define NAME_OF(names, value) ((unsigned)(value) < G_N_ELEMENTS(names) ? (names)[value] : NULL)
+
+const char *node_type_name(NodeType type)
+{
+    static const char *const names[] = {NULL, "adapter", "switch", "router"};
+    return NAME_OF(names, type);
+}
+
+const char *port_state_name(PortState state)
+{
+    static const char *const names[] = {NULL, "Down", "Init", "Armed", "Active"};
+    return NAME_OF(names, state);
+}
+
+const char *phys_state_name(PhysState phys)
+{
+    static const char *const names[] = {NULL,       "Sleep",  "Polling",       "Disabled",
+                                        "Training", "LinkUp", "ErrorRecovery", "PhyTest"};
+    return NAME_OF(names, phys);
+}
+
+const char *fdr10_name(Fdr10 fdr10)
+{
+    static const char *const names[] = {NULL, "no", "supported", "enabled", "active"};
+    return NAME_OF(names, fdr10);
+}
+
+const char *obstacle_text(Obstacle obstacle)
+{
+    static const char *const texts[] = {NULL, "silent node", "duplicate GUID",
+                                        "node answers nonsense", "beyond 63 hops"};
+    return NAME_OF(texts, obstacle);
+}
+
+Port *port_end_port(const Port *port)
+{
+    return &port->node->ports[node_is_switch(port->node) ? 0 : port->number];
+}
+
+unsigned port_lid(const Port *port)
+{
+    unsigned lid = port_end_port(port)->facts.lid;
+
+    return lid <= MAX_UNICAST_LID ? lid : 0;
+}
+
+bool port_is_up(const Port *port)
+{
+    PhysState phys = port->facts.phys;
+
+    return port->facts.state > STATE_DOWN &&
+           (phys == PHYS_LINK_UP || phys == PHYS_ERROR_RECOVERY || phys == PHYS_UNKNOWN);
+}
+
+Port *port_last_peer(const Port *port)
+{
+    return port->peer ? port->peer : port->former_peer;
+}
+
+Port *port_key_end(const Port *port)
+{
+    Port *self = &port->node->ports[port->number], *peer = port_last_peer(port);
+
+    /* A former peer that has since been cabled elsewhere stands for another link. */
+    if (!peer || port_last_peer(peer) != port)
+        return self;
+    if (node_is_switch(port->node) != node_is_switch(peer->node))
+        return node_is_switch(port->node) ? self : peer;
+    if (node_is_present(port->node) != node_is_present(peer->node))
+        return node_is_present(port->node) ? self : peer;
+    if (port->node != peer->node)
+        return port->node->guid < peer->node->guid ? self : peer;
+    return port->number < peer->number ? self : peer;
+}
+
+Speed port_could_be_speed(const Port *port)
+{
+    if (!port->peer || !port->facts.speed)
+        return SPEED_UNKNOWN;
+
+    Speed best = rate_best(port->facts.speeds_supported & port->peer->facts.speeds_supported);
+    Speed now = port->facts.speed_uncertain ? SPEED_FDR10 : port->facts.speed;
+    return best > now ? best : SPEED_UNKNOWN;
+}
+
+Width port_could_be_width(const Port *port)
+{
+    if (!port->peer || !port->facts.width)
+        return WIDTH_UNKNOWN;
+
+    Width best = rate_best(port->facts.widths_supported & port->peer->facts.widths_supported);
+    return best > port->facts.width ? best : WIDTH_UNKNOWN;
+}
+
+bool port_is_flapping(const Port *port, uint32_t now)
+{
+    return port->facts.flaps >= FLAP_THRESHOLD && now < port->facts.changed_at + FLAP_QUIET_SECONDS;
+}
