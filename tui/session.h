@@ -1,0 +1,79 @@
+/* One run of the program: its settings, its fabric (live or saved) and its events.
+ *
+ * Everything waits in GLib's default main context: the worker, timers, signals, the terminal.
+ * A front end sets `front_end`, calls session_configure(), and then session_pump() until
+ * `quitting`. */
+#pragma once
+
+#include "backend/worker.h"
+#include "tui/front_end.h"
+
+#include <signal.h>
+
+/* What the command line and the config say, beyond the worker's settings. NULL when not given. */
+typedef struct {
+    char *load, *load_cache;
+    char *expect;
+    char *node_name_map;
+    char *diag_config; /* -z */
+    char *config;
+    char *keymap;
+    char *m_key_file; /* OpenSM's guid2mkey */
+} Options;
+
+struct Session {
+    const FrontEnd *front_end;
+    void *front_end_data;
+
+    Settings settings;
+    Options options;
+
+    Fabric *fabric;          /* NULL until the session is open */
+    Worker *worker;          /* NULL for a saved fabric */
+    bool discovered;         /* the first picture is in, or the file is read */
+    struct EventLog *events; /* never NULL; starts from the journal once the session watches */
+
+    volatile sig_atomic_t quitting; /* set it to leave; SIGINT, SIGTERM and SIGHUP do */
+    volatile sig_atomic_t signal;   /* which of those came, or 0 */
+
+    struct SessionPrivate *private;
+};
+
+Session *session_new(void);
+
+/* Closes it if need be. The front end must still be able to `say`. */
+void session_free(Session *session);
+
+/* Reads ibdiag.conf and the config files, lets the command line override them, and reads the name
+ * map. Bad lines are said and skipped; it fails if a file named on the command line is missing. */
+bool session_configure(Session *session, GError **error);
+
+/* Loads the saved fabric, or starts the worker and discovery; the console also watches. The shell
+ * leaves this to the first command that needs a fabric. */
+bool session_open(Session *session, GError **error);
+
+/* Moves to another local port, or stays where it is and fails. Other running commands are dropped.
+ */
+bool session_attach(Session *session, const char *adapter, int port, GError **error);
+
+/* Stops the worker in good order, so timed changes revert; may call the front end meanwhile. */
+void session_close(Session *session);
+
+/* Subscribes to traps and starts the patrol, once. */
+void session_watch(Session *session);
+bool session_is_watching(const Session *session);
+
+/* Waits for something to happen, and handles it. */
+void session_pump(Session *session);
+
+G_GNUC_PRINTF(3, 4)
+void session_say(Session *session, Severity severity, const char *format, ...);
+
+/* What a feature keeps for the length of the session, its `set` variables included. */
+typedef struct {
+    size_t size;
+    void (*clear)(void *state); /* frees what it points to, bar variables; may be NULL */
+} StateType;
+
+/* The one instance, zeroed on first use. */
+void *session_state(Session *session, const StateType *type);

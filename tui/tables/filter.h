@@ -1,0 +1,30 @@
+/* FILTER: words that must all hold. `leaf0` is part of a name; `speed=FDR10`, `state!=Active` and
+ * `symbol_errors>0` test a column; `gpu[001-016]` and `@FILE` name nodes exactly; `!` turns a word
+ * round; a comma means or. Letter case does not matter. */
+#pragma once
+
+#include "tui/tables/table.h"
+
+typedef struct Filter Filter;
+
+/* `words` ends with NULL. Without words, every row matches. */
+Filter *filter_new(const Table *table, char *const *words, GError **error);
+
+/* From a line as it is typed. */
+Filter *filter_parse(const Table *table, const char *line, GError **error);
+
+void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+bool filter_is_empty(const Filter *filter);
+bool filter_matches(Filter *filter, const void *row, Session *session);
+
+/* The words that name nodes, on one node alone; true if there are none. */
+bool filter_matches_node(Filter *filter, const Node *node, Session *session);
+bool filter_names_nodes(const Filter *filter);
+
+/* Only the other words: tests of columns, and whatever follows a `!`. */
+bool filter_matches_rest(Filter *filter, const void *row, Session *session);
+
+/* The Columns that it tests by name. */
+const GPtrArray *filter_columns(const Filter *filter);

@@ -1,0 +1,20 @@
+/* The tables of ports, links and nodes. */
+#pragma once
+
+#include "tui/tables/table.h"
+
+extern const Table ports_table; /* rows are Ports */
+extern const Table links_table; /* rows are Ports: each link's key end */
+extern const Table nodes_table; /* rows are Nodes */
+
+/* Their columns, for any table whose rows are Ports. */
+extern const Column port_columns[], port_counter_columns[], port_hold_columns[];
+
+/* The `note` column: could be, was, silent, flapping, why it is disabled. It sets the tone. */
+void port_note(Cell *cell, const Port *port, Session *session);
+
+/* What the note says of a port that was disabled on purpose; NULL for any other. */
+const char *port_hold_note(const Fabric *fabric, const Port *port);
+
+/* The present nodes by name, as a new array. */
+GPtrArray *nodes_by_name(Session *session);
