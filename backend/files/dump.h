@@ -3,13 +3,22 @@
 
 #include "backend/fabric/fabric.h"
 
+/* A subnet has 49,151 LIDs; that many switches of 254 ports make a dump of under 2 GiB. */
+#define DUMP_MAX_NODES 65536
+#define DUMP_MAX_BYTES ((size_t)2 << 30)
+
 /* Reads ibnetdiscover's plain, -f, -g and -p output and ibdiagnet's dialect; "-" is standard input.
  * `name_map` may be NULL. Errors are ERROR_INPUT and name the file and line.
  *
  * The fabric holds only what the dump records. A cabled port is PHYS_LINK_UP in STATE_UNKNOWN, any
  * other port wholly unknown, and no port has sets of supported speeds or widths. A -p dump has no
- * origin, vendors or devices, and its nodes go by a port's GUID. */
+ * origin, vendors or devices, and an adapter in it goes by the GUID of its lowest port. */
 Fabric *dump_read(const char *path, GHashTable *name_map, GError **error);
+
+/* The same, but it also takes -p output that lacks lines, as grep leaves it. It then sets
+ * `shortfall`, an ERROR_FABRIC that the user must be shown: this is not the whole fabric. */
+Fabric *dump_read_excerpt(const char *path, GHashTable *name_map, GError **shortfall,
+                          GError **error);
 
 /* The present nodes and their links, in ibnetdiscover's plain format. */
 GString *dump_format(const Fabric *fabric);

@@ -1,0 +1,124 @@
+#include "backend/files/text_file.h"
+
+#include "backend/fabric/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CHUNK_SIZE (256 << 10)
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* What PowerShell makes of `ssh host ibnetdiscover > file`. */
+static bool is_utf16(const GString *bytes)
+{
+    return g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
+}
+
+static bool too_large(size_t limit, GError **error)
+{
+    g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "larger than the limit of %s", size);
+    return false;
+}
+
+static bool read_bytes(int fd, size_t limit, GString *bytes, GError **error)
+{
+    struct stat status;
+    if (!fstat(fd, &status) && (size_t)status.st_size > limit)
+        return too_large(limit, error);
+    while (bytes->len <= limit) {
+        size_t start = bytes->len;
+        g_string_set_size(bytes, start + CHUNK_SIZE);
+        ssize_t count = TEMP_FAILURE_RETRY(read(fd, bytes->str + start, CHUNK_SIZE));
+        if (count < 0) {
+            g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_INPUT, g_strerror(errno));
+            return false;
+        }
+        g_string_truncate(bytes, start + count);
+        if (!count)
+            return true;
+        if (memchr(bytes->str + start, 0, count) && !is_utf16(bytes)) {
+            g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "not a text file");
+            return false;
+        }
+    }
+    return too_large(limit, error);
+}
+
+static char *read_text(const char *path, size_t limit, GError **error)
+{
+    int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    if (fd < 0) {
+        g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_INPUT, g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    bool complete = read_bytes(fd, limit, bytes, error);
+    close(fd);
+    if (!complete)
+        return NULL;
+    if (!is_utf16(bytes))
+        return g_string_free(g_steal_pointer(&bytes), false);
+
+    char *text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
+    if (!text)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "damaged or truncated UTF-16 text");
+    return text;
+}
+
+TextFile *text_file_read(const char *path, size_t limit, GError **error)
+{
+    char *text = read_text(path, limit, error);
+    if (!text) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    TextFile *file = g_new0(TextFile, 1);
+    file->path = g_strdup(path);
+    file->text = text;
+    file->next = g_str_has_prefix(text, UTF8_MARK) ? text + strlen(UTF8_MARK) : text;
+    file->line_end = strchr(text, '\n') ? '\n' : '\r';
+    return file;
+}
+
+void text_file_free(TextFile *file)
+{
+    g_free(file->path);
+    g_free(file->text);
+    g_free(file);
+}
+
+char *text_file_next(TextFile *file)
+{
+    char *start = file->next;
+    if (!*start)
+        return NULL;
+    char *end = strchrnul(start, file->line_end);
+    file->unterminated = !*end;
+    file->next = *end ? end + 1 : end;
+    file->line++;
+
+    while (end > start && g_ascii_isspace(end[-1]))
+        end--;
+    *end = '\0';
+    /* In a terminal's log, what follows a carriage return has overwritten what precedes it. */
+    char *overwritten = memrchr(start, '\r', end - start);
+    if (overwritten)
+        start = overwritten + 1;
+    while (g_ascii_isspace(*start))
+        start++;
+    return start;
+}
+
+bool text_file_fail(const TextFile *file, unsigned line, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "%s:%u: %s", file->path, line, message);
+    return false;
+}
