@@ -1,0 +1,187 @@
+#include "backend/files/netdisc.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/files/dump.h"
+#include "backend/files/netdisc_child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DISCOVERY_SECONDS 900
+#define CACHE_SECONDS 10
+#define CACHE_SECONDS_PER_MIB 10 /* libibnetdisc's time grows quadratically */
+#define POLL_MICROSECONDS 1000
+
+/* The child's standard streams are memory files, which never fill up as pipes would. */
+struct Netdisc {
+    int streams[3];
+    pid_t pid; /* 0 once it has ended */
+    int status;
+    int64_t deadline;
+    bool overran;
+};
+
+static int spawn_child(Netdisc *netdisc, int cache_fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int stream = 0; stream < 3; stream++)
+        posix_spawn_file_actions_adddup2(&actions, netdisc->streams[stream], stream);
+    if (cache_fd >= 0)
+        posix_spawn_file_actions_adddup2(&actions, cache_fd, NETDISC_CACHE_FD);
+
+    /* In a process group of its own, the terminal's signals pass it by. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+    char *argv[] = {"ibconsole", NETDISC_CHILD_ARGUMENT, NULL};
+    int failure =
+        posix_spawn(&netdisc->pid, "/proc/self/exe", &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+static Netdisc *start(const NetdiscOrder *order, int cache_fd, int64_t seconds, GError **error)
+{
+    g_autoptr(Netdisc) netdisc = g_new0(Netdisc, 1);
+    netdisc->deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+    int failure = 0;
+    for (int stream = 0; stream < 3; stream++)
+        if ((netdisc->streams[stream] = memfd_create("libibnetdisc", MFD_CLOEXEC)) < 0)
+            failure = errno;
+    if (!failure && pwrite(netdisc->streams[STDIN_FILENO], order, sizeof *order, 0) < 0)
+        failure = errno;
+    if (!failure && !(failure = spawn_child(netdisc, cache_fd)))
+        return g_steal_pointer(&netdisc);
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "cannot start a process for libibnetdisc: %s",
+                g_strerror(failure));
+    return NULL;
+}
+
+static void end_child(Netdisc *netdisc)
+{
+    kill(netdisc->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(netdisc->pid, &netdisc->status, 0));
+    netdisc->pid = 0;
+}
+
+bool netdisc_is_done(Netdisc *netdisc)
+{
+    if (netdisc->pid && waitpid(netdisc->pid, &netdisc->status, WNOHANG))
+        netdisc->pid = 0;
+    if (netdisc->pid && g_get_monotonic_time() > netdisc->deadline) {
+        end_child(netdisc);
+        netdisc->overran = true;
+    }
+    return !netdisc->pid;
+}
+
+void netdisc_free(Netdisc *netdisc)
+{
+    if (netdisc->pid)
+        end_child(netdisc);
+    for (int stream = 0; stream < 3; stream++)
+        if (netdisc->streams[stream] >= 0)
+            close(netdisc->streams[stream]);
+    g_free(netdisc);
+}
+
+/* The first complaint is the cause. */
+static char *describe_failure(const Netdisc *netdisc)
+{
+    if (netdisc->overran)
+        return g_strdup("libibnetdisc did not finish in time");
+    if (WIFSIGNALED(netdisc->status))
+        return g_strdup_printf("libibnetdisc crashed: %s", g_strsignal(WTERMSIG(netdisc->status)));
+    char said[200] = "";
+    if (pread(netdisc->streams[STDERR_FILENO], said, sizeof said - 1, 0) <= 0)
+        return g_strdup("libibnetdisc failed");
+    g_autofree char *complaint = text_from_untrusted(said, strcspn(said, "\n"));
+    return g_strdup_printf("libibnetdisc failed: %s", complaint);
+}
+
+static bool collect(Netdisc *netdisc, Fabric *fabric, GError **error)
+{
+    if (netdisc->status) {
+        g_autofree char *failure = describe_failure(netdisc);
+        g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_FABRIC, failure);
+        return false;
+    }
+    g_autoptr(GMappedFile) output =
+        g_mapped_file_new_from_fd(netdisc->streams[STDOUT_FILENO], false, NULL);
+    if (output && g_mapped_file_get_length(output) &&
+        netdisc_decode(g_mapped_file_get_contents(output), g_mapped_file_get_length(output),
+                       fabric))
+        return true;
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                "libibnetdisc gave nodes or links that contradict each other");
+    return false;
+}
+
+Netdisc *netdisc_discover(const char *adapter, int port, const Settings *settings, GError **error)
+{
+    NetdiscOrder order = {
+        .port = port,
+        .timeout_ms = settings->timeout_ms,
+        .window = settings->window,
+        .vendor_port_info = settings->vendor_port_info,
+        .m_key = settings->m_key,
+    };
+    g_strlcpy(order.adapter, adapter, sizeof order.adapter);
+    return start(&order, -1, DISCOVERY_SECONDS, error);
+}
+
+bool netdisc_fill(Netdisc *netdisc, Fabric *fabric, GError **error)
+{
+    if (!collect(netdisc, fabric, error))
+        return false;
+    uint32_t now = g_get_real_time() / G_USEC_PER_SEC;
+    FOR_EACH_NODE(fabric, node)
+        node->facts.read_at = now;
+    return true;
+}
+
+static bool load_cache(int fd, Fabric *fabric, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) || (size_t)status.st_size > DUMP_MAX_BYTES) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "larger than any subnet's");
+        return false;
+    }
+    int64_t seconds = CACHE_SECONDS + CACHE_SECONDS_PER_MIB * (status.st_size >> 20);
+    g_autoptr(Netdisc) netdisc = start(&(NetdiscOrder){.from_cache = true}, fd, seconds, error);
+    if (!netdisc)
+        return false;
+    while (!netdisc_is_done(netdisc))
+        g_usleep(POLL_MICROSECONDS);
+    return collect(netdisc, fabric, error);
+}
+
+Fabric *netdisc_load_cache(const char *path, GHashTable *name_map, GError **error)
+{
+    int fd = open(path, O_RDONLY);
+    if (fd < 0) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(Fabric) fabric = fabric_new(name_map);
+    g_autoptr(GError) failure = NULL;
+    bool loaded = load_cache(fd, fabric, &failure);
+    close(fd);
+    if (loaded)
+        return g_steal_pointer(&fabric);
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                "%s: damaged, or not a cache from ibnetdiscover --cache (%s); text dumps are for "
+                "--load",
+                path, failure->message);
+    return NULL;
+}

@@ -1,0 +1,106 @@
+/* The child may have been led astray by a corrupt cache, so nothing it says is taken on trust. */
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+#include "backend/files/dump.h"
+#include "backend/files/netdisc_child.h"
+
+#include <string.h>
+
+typedef struct {
+    Port *port;
+    uint64_t peer_guid;
+    unsigned peer_number;
+} Cable;
+
+typedef struct {
+    const char *next, *end;
+    Fabric *fabric;
+    GArray *cables;
+} Decoder;
+
+static bool take(Decoder *decoder, void *record, size_t size)
+{
+    if ((size_t)(decoder->end - decoder->next) < size)
+        return false;
+    memcpy(record, decoder->next, size);
+    decoder->next += size;
+    return true;
+}
+
+static bool was_read(const uint8_t *attribute)
+{
+    static const uint8_t zeros[ATTRIBUTE_SIZE];
+    return memcmp(attribute, zeros, ATTRIBUTE_SIZE) != 0;
+}
+
+static bool decode_port(Decoder *decoder, Node *node)
+{
+    NetdiscPort record;
+    if (!take(decoder, &record, sizeof record) || record.number > node->port_count ||
+        (!record.number && (record.peer_guid || !node_is_switch(node))))
+        return false;
+    Port *port = &node->ports[record.number];
+    port_end_port(port)->facts.guid = record.guid;
+    if (was_read(record.info))
+        port_info_decode(record.info, port, &port->facts);
+    if (was_read(record.vendor_info))
+        vendor_port_info_decode(record.vendor_info, &port->facts);
+    fabric_touch_port(decoder->fabric, port);
+
+    Cable cable = {port, record.peer_guid, record.peer_number};
+    if (cable.peer_guid)
+        g_array_append_val(decoder->cables, cable);
+    else if (port->number && port_is_up(port))
+        port->facts.obstacle = OBSTACLE_SILENT;
+    return true;
+}
+
+static bool decode_node(Decoder *decoder)
+{
+    Fabric *fabric = decoder->fabric;
+    NetdiscNode record;
+    NodeInfo info;
+    if (!take(decoder, &record, sizeof record) || !node_info_decode(record.info, &info) ||
+        fabric_node(fabric, info.guid) || fabric->nodes->len > DUMP_MAX_NODES)
+        return false;
+    Node *node = fabric_add_node(fabric, info.guid, info.type, info.port_count);
+    node->facts.system_guid = info.system_guid;
+    node->facts.vendor_id = info.vendor_id;
+    node->facts.device_id = info.device_id;
+    node_set_description(fabric, node, record.description, DESCRIPTION_SIZE);
+    if (!fabric->origin)
+        fabric->origin = port_end_port(&node->ports[info.entry_port]);
+    for (unsigned i = 0; i < record.ports_that_follow; i++)
+        if (!decode_port(decoder, node))
+            return false;
+    return true;
+}
+
+static bool connect_cable(Fabric *fabric, const Cable *cable)
+{
+    Node *node = fabric_node(fabric, cable->peer_guid);
+    if (!node || !cable->peer_number || cable->peer_number > node->port_count)
+        return false;
+    Port *port = cable->port, *peer = &node->ports[cable->peer_number];
+    if (port->peer != peer && (port->peer || peer->peer || port == peer))
+        return false;
+    fabric_link(fabric, port, peer);
+    /* It takes two to run FDR10. */
+    if (peer->facts.speed == SPEED_QDR && !peer->facts.speed_uncertain)
+        port->facts.speed_uncertain = false;
+    return true;
+}
+
+bool netdisc_decode(const char *output, size_t size, Fabric *fabric)
+{
+    g_autoptr(GArray) cables = g_array_new(false, false, sizeof(Cable));
+    Decoder decoder = {output, output + size, fabric, cables};
+    do {
+        if (!decode_node(&decoder))
+            return false;
+    } while (decoder.next < decoder.end);
+    for (unsigned i = 0; i < cables->len; i++)
+        if (!connect_cable(fabric, &g_array_index(cables, Cable, i)))
+            return false;
+    return true;
+}
