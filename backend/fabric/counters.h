@@ -1,0 +1,116 @@
+/* Port counters as the front end keeps them: totals, its own baselines, rates and a short history.
+ * The worker only passes readings on. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+/* In the order of the wire, errors first. */
+typedef enum {
+    COUNTER_SYMBOL_ERRORS,
+    COUNTER_LINK_RECOVERIES,
+    COUNTER_LINK_DOWNED,
+    COUNTER_RCV_ERRORS,
+    COUNTER_RCV_REMOTE_ERRORS,
+    COUNTER_RCV_RELAY_ERRORS,
+    COUNTER_XMIT_DISCARDS,
+    COUNTER_XMIT_CONSTRAINT_ERRORS,
+    COUNTER_RCV_CONSTRAINT_ERRORS,
+    COUNTER_INTEGRITY_ERRORS,
+    COUNTER_BUFFER_OVERRUNS,
+    COUNTER_VL15_DROPPED,
+    COUNTER_XMIT_WAIT,
+    COUNTER_XMIT_BYTES,
+    COUNTER_RCV_BYTES,
+    COUNTER_XMIT_PACKETS,
+    COUNTER_RCV_PACKETS,
+    COUNTER_COUNT,
+} Counter;
+
+#define ERROR_COUNTERS COUNTER_XMIT_WAIT
+#define COUNTER_BIT(counter) (1U << (counter))
+
+typedef struct {
+    const char *name;       /* "symbol_errors" */
+    const char *diags_name; /* "SymbolErrorCounter", as perfquery has it */
+    const char *words;      /* "symbol errors" */
+    /* A rise is a problem from `least` errors on, at more than `per_hour`; never if that is 0. */
+    unsigned least, per_hour;
+} CounterInfo;
+
+extern const CounterInfo counter_info[COUNTER_COUNT];
+
+typedef enum {
+    READING_NONE,
+    READING_GOOD,
+    READING_UNSUPPORTED, /* the node rejects the request */
+    READING_SILENT,
+    READING_UNREACHABLE, /* no LID, or no Active port to get there by */
+} ReadingStatus;
+
+typedef struct {
+    PortId port;
+    uint8_t status;            /* ReadingStatus */
+    bool after_clear;          /* we have just reset them ourselves */
+    uint32_t known, saturated; /* sets of COUNTER_BIT */
+    int64_t time;              /* monotonic microseconds */
+    uint64_t values[COUNTER_COUNT];
+} Reading;
+
+/* An error counter's present run of rising. It is over after this long without a rise. */
+#define SPELL_QUIET_SECONDS 600
+typedef struct {
+    int64_t start, last_rise; /* monotonic microseconds */
+    uint64_t count;
+} Spell;
+
+/* What graphs are drawn of. */
+typedef enum { SERIES_XMIT, SERIES_RCV, SERIES_WAIT, SERIES_ERRORS, SERIES_COUNT } Series;
+#define HISTORY_LENGTH 24
+
+/* There is one for each port of a subnet, so what few ports need hangs from a pointer. */
+typedef struct PortCounters {
+    uint8_t status; /* of the latest attempt; all else is from the latest good reading */
+    uint8_t history_length;
+    uint32_t known, saturated;
+    uint32_t reset_at; /* when a reset that was not ours was noticed, in Unix seconds; or 0 */
+    int64_t time;
+    float interval; /* seconds between the last two readings; 0 before the second */
+    float rates[COUNTER_COUNT - ERROR_COUNTERS]; /* of the counters that are no errors */
+    uint64_t values[COUNTER_COUNT];              /* as the hardware has them */
+    uint64_t *baseline;                          /* by Counter, or NULL */
+    struct ErrorTrack *errors;                   /* NULL until an error counter rises */
+    uint8_t history[SERIES_COUNT][HISTORY_LENGTH];
+} PortCounters;
+
+/* Raises the fabric's `readings`, and its `revision` too if problems may have changed. */
+void counters_apply(Fabric *fabric, const Reading *reading);
+
+/* Makes the port's totals count from their present values. */
+void counters_set_baseline(Port *port);
+
+void node_free_counters(Node *node);
+
+/* NULL before the first attempt to read them. */
+static inline const PortCounters *port_counters(const Port *port)
+{
+    const PortCounters *all = port ? port->node->counters : NULL;
+
+    return all && all[port->number].status ? &all[port->number] : NULL;
+}
+
+/* Whether sweeps read the port: it has a link, or has had one. */
+bool port_has_counted_link(const Port *port);
+
+/* The total since the baseline; false if unknown or out of date. */
+bool counter_value(const Port *port, Counter counter, uint64_t *value);
+bool counter_is_saturated(const Port *port, Counter counter);
+
+/* A second, between the last two readings; NAN if unknown. */
+double counter_rate(const Port *port, Counter counter);
+
+/* The spell, if the counter rises faster than counter_info allows; else NULL. */
+const Spell *counter_alarm(const Port *port, Counter counter);
+
+/* Fills in up to HISTORY_LENGTH rates, one for each reading, oldest first and right to about 6%;
+ * NAN where unknown. Gives their number. */
+unsigned counters_history(const Port *port, Series series, double *rates);

@@ -1,0 +1,44 @@
+/* Adapters grouped by the machine that they are in. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+typedef struct Host Host;
+
+/* An adapter whose name tells of no machine is a host of its own. */
+struct Host {
+    Node **adapters; /* by name; gone ones included */
+    unsigned adapter_count;
+    unsigned rails; /* ports with a link */
+
+    /* Hosts are alike when their names differ in digits only. `like` numbers each such group from
+     * 1, and is 0 for a host without a name. */
+    unsigned like;
+    unsigned usual_rails; /* what its like have; 0 if they are too few to tell */
+};
+
+typedef struct {
+    GPtrArray *all; /* Host, in no order */
+    unsigned like_count;
+    Host **by_node;
+    unsigned size;
+} Hosts;
+
+/* A snapshot, like Tiers. */
+Hosts *hosts_new(const Fabric *fabric);
+void hosts_free(Hosts *hosts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hosts, hosts_free)
+
+/* NULL for a node that is no host's adapter. */
+Host *hosts_find(const Hosts *hosts, const Node *adapter);
+
+/* NULL for a host without a name of its own: then use its adapter's label. */
+const char *host_name(const Host *host);
+
+/* A new array of its ports that have a link or have had one, by adapter and number. */
+GPtrArray *host_ports(const Host *host);
+
+static inline bool host_lacks_rails(const Host *host)
+{
+    return host->rails && host->rails < host->usual_rails;
+}

@@ -1,0 +1,87 @@
+/* One thing that is wrong with a fabric, or that differs from what was expected. */
+#pragma once
+
+#include "backend/fabric/event.h"
+
+/* Of two findings about one link or node, the earlier kind leads the row. */
+typedef enum {
+    PROBLEM_NO_SM,
+    PROBLEM_TWO_MASTERS,
+    PROBLEM_DUPLICATE_GUID,
+    PROBLEM_DUPLICATE_LID,
+    PROBLEM_DISABLED,
+    PROBLEM_SILENT_NODE,
+    PROBLEM_FLAPPING,
+    PROBLEM_MOVED_CABLE,
+    PROBLEM_NODE_GONE,
+    PROBLEM_LINK_DOWN,
+    PROBLEM_MISSING_NODE,
+    PROBLEM_MISSING_CABLE,
+    PROBLEM_STUCK,
+    PROBLEM_ERRORS_RISING,
+    PROBLEM_FAILED_TO_TRAIN,
+    PROBLEM_DEGRADED,
+    PROBLEM_LIMITED_BY_CONFIG,
+    PROBLEM_RATE_CHANGED,
+    PROBLEM_SLOWER_PEER,
+    PROBLEM_OVER_THRESHOLD,
+    PROBLEM_MISSING_RAIL,
+    PROBLEM_FEW_UPLINKS,
+    PROBLEM_REPLACED_NODE,
+    PROBLEM_NEW_NODE,
+    PROBLEM_NEW_CABLE,
+    PROBLEM_KIND_COUNT,
+} ProblemKind;
+
+typedef struct {
+    const char *name; /* "errors_rising" */
+    Severity severity;
+    const char *help;
+} ProblemKindInfo;
+
+extern const ProblemKindInfo problem_kinds[PROBLEM_KIND_COUNT];
+
+/* A node or port, which need not be in the fabric. */
+typedef struct {
+    Node *node;    /* NULL if it is not */
+    char *name;    /* only then: what it was expected to be called, or NULL */
+    uint64_t guid; /* 0 if unknown */
+    int port;      /* -1 for the node as a whole */
+} Place;
+
+typedef struct {
+    ProblemKind kind;
+    Severity severity; /* of a row: the worst among its findings */
+    Place at, peer;    /* a host's link is keyed on the switch end */
+    char *text;        /* the evidence */
+    char *next_step;
+    double measure; /* among problems of its kind, higher is worse */
+    bool acked;     /* of a row: it and all its related findings are */
+
+    /* Of a row: more Problems, about the same link or node or with the same cause; or NULL. */
+    GPtrArray *related;
+} Problem;
+
+/* About nothing as yet. */
+G_GNUC_PRINTF(2, 3) Problem *problem_new(ProblemKind kind, const char *format, ...);
+void problem_free(Problem *problem);
+
+G_GNUC_PRINTF(2, 3) void problem_advise(Problem *problem, const char *format, ...);
+void problem_set_node(Problem *problem, Node *node);
+/* Keyed on the link's key end, with the peer or former peer. */
+void problem_set_link(Problem *problem, const Port *port);
+
+Place place_of_port(const Port *port);
+/* The port in the fabric; a node's port 0 for the node as a whole; else NULL. */
+Port *place_port(const Place *place);
+
+/* Worst first, then by kind and place. */
+int problem_compare(const Problem *a, const Problem *b);
+
+/* The row itself for 0, then its related findings; NULL past the last. */
+static inline Problem *problem_finding(const Problem *row, unsigned index)
+{
+    if (!index)
+        return (Problem *)row;
+    return row->related && index <= row->related->len ? row->related->pdata[index - 1] : NULL;
+}

@@ -1,0 +1,45 @@
+/* All that is wrong with a fabric, as one ranked list. The checks are in problems/. */
+#pragma once
+
+#include "backend/fabric/counters.h"
+#include "backend/fabric/hosts.h"
+#include "backend/fabric/problem.h"
+#include "backend/fabric/tiers.h"
+
+/* Totals above which a counter is a problem. */
+typedef struct {
+    uint32_t set; /* of COUNTER_BIT */
+    uint64_t limits[COUNTER_COUNT];
+} Thresholds;
+
+/* What to judge by, beyond the fabric itself. Any of it may be missing. */
+typedef struct {
+    const Thresholds *thresholds;
+    const struct Cabling *expected;
+    const struct Acks *acks;
+    bool live;    /* the fabric is no saved one */
+    uint32_t now; /* Unix seconds */
+} Criteria;
+
+typedef struct {
+    GPtrArray *rows;     /* Problem, worst first; acknowledged ones included */
+    unsigned open_count; /* rows that are not acknowledged */
+    Tiers *tiers;
+    Hosts *hosts;
+    GHashTable *by_port, *count_by_node, *expected_peers;
+} Problems;
+
+/* A snapshot, good as long as the fabric lives. */
+Problems *problems_find(const Fabric *fabric, const Criteria *criteria);
+void problems_free(Problems *problems);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problems, problems_free)
+
+/* The worst open finding at either end of the port's link, or NULL. Port 0 asks for those about the
+ * node as a whole. */
+const Problem *problems_at_port(const Problems *problems, const Port *port);
+
+/* How many open rows touch the node or its ports. */
+unsigned problems_count_at(const Problems *problems, const Node *node);
+
+/* Who the expected cabling says should be behind a port that has no link: "node116 [1]"; or NULL. */
+const char *problems_expected_peer(const Problems *problems, const Port *port);
