@@ -57,9 +57,17 @@ typedef struct Table {
     const char *data_columns; /* the default for JSON and CSV; if NULL, all of the first array */
     bool json_lines;          /* an object a line instead of an array */
 
-    /* These two may be NULL. A new array of all rows in their usual order; a row's port. */
+    /* Each of the rest may be NULL. An array of rows must keep them alive by itself. */
+
+    /* A new array of all rows in their usual order. */
     GPtrArray *(*collect)(Session *session);
     Port *(*port)(const void *row, Session *session);
+    /* Tells the same thing across collections, where the row's pointer does not. */
+    uint64_t (*key)(const void *row);
+    /* A new array of the rows, of this table, that the row opens to; NULL if there are none. */
+    GPtrArray *(*parts)(const void *row, Session *session);
+    /* Lines for the details pane. */
+    char *(*explain)(const void *row, Session *session);
 } Table;
 
 /* In any letter case. The error lists the table's columns. */
@@ -73,6 +81,9 @@ void column_fill(const Column *column, const void *row, Session *session, Cell *
 /* Fills the cell and gives it as people read it, "" if unknown. The text lasts as long as the cell
  * and the fabric stay as they are. */
 const char *column_show(const Column *column, const void *row, Session *session, Cell *cell);
+
+/* A filled cell as programs read it; NULL if unknown. */
+const char *cell_value_text(const Column *column, Cell *cell);
 
 bool column_aligns_right(const Column *column);
 
