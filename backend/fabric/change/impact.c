@@ -1,0 +1,364 @@
+#include "backend/fabric/change/impact.h"
+
+#include "backend/fabric/port.h"
+#include "backend/fabric/tiers.h"
+
+typedef struct {
+    const Fabric *fabric;
+    GHashTable *cut;
+    Reach *before, *after;
+    Impact *impact;
+    unsigned nodes_kept, nodes_lost;
+} Study;
+
+static bool link_is_cut(GHashTable *cut, const Port *port)
+{
+    return cut && (g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port))) ||
+                   g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port->peer))));
+}
+
+bool port_stays_in_reach(const Reach *reach, GHashTable *cut, const Port *port)
+{
+    Route route;
+
+    return reach_route(reach, port, &route) &&
+           (node_is_switch(port->node) || !route.hops || !link_is_cut(cut, port));
+}
+
+/* Of two ends that both go out of reach, the nearer comes back first as the cut is undone. */
+bool port_is_far_end(const Reach *before, const Reach *after, GHashTable *cut, const Port *port)
+{
+    Route own, other;
+
+    if (port_stays_in_reach(after, cut, port))
+        return false;
+    return port_stays_in_reach(after, cut, port->peer) ||
+           (reach_route(before, port, &own) && reach_route(before, port->peer, &other) &&
+            other.hops < own.hops);
+}
+
+/* Unlike any other, our own port stays in reach without its link. */
+static bool keeps_fabric(const Study *study, const Port *end_port)
+{
+    if (end_port == study->fabric->origin && end_port->number)
+        return !link_is_cut(study->cut, end_port);
+    return port_stays_in_reach(study->after, study->cut, end_port);
+}
+
+static bool has_fabric(const Study *study, const Port *end_port)
+{
+    return (!end_port->number || end_port->peer) &&
+           port_stays_in_reach(study->before, NULL, end_port);
+}
+
+static bool is_lost(const Study *study, const Port *end_port)
+{
+    return has_fabric(study, end_port) && !keeps_fabric(study, end_port);
+}
+
+static void append_port(GArray *ids, const Port *port)
+{
+    PortId id = port_id(port);
+
+    g_array_append_val(ids, id);
+}
+
+static void add_loss(Study *study, const Port *end_port)
+{
+    Loss loss = {.port = port_id(end_port)};
+
+    g_array_append_val(study->impact->lost, loss);
+}
+
+static bool is_blind(const Port *port)
+{
+    return !port->peer && port->facts.phys != PHYS_DISABLED &&
+           (port->facts.state != STATE_DOWN || port->facts.obstacle);
+}
+
+static void study_switch(Study *study, const Node *node)
+{
+    bool lost = !reach_has_node(study->after, node);
+
+    if (lost) {
+        add_loss(study, &node->ports[0]);
+        study->impact->hazards |= HAZARD_SWITCH;
+    }
+    FOR_EACH_PORT(node, port) {
+        if (is_blind(port) && (lost || link_is_cut(study->cut, port)))
+            append_port(study->impact->blind, port);
+    }
+}
+
+static void find_losses(Study *study)
+{
+    FOR_EACH_NODE(study->fabric, node) {
+        if (!reach_has_node(study->before, node))
+            continue;
+        if (!node_is_sharp(node))
+            ++*(reach_has_node(study->after, node) ? &study->nodes_kept : &study->nodes_lost);
+        if (node_is_switch(node)) {
+            study_switch(study, node);
+            continue;
+        }
+        FOR_EACH_PORT(node, port) {
+            if (is_lost(study, port))
+                add_loss(study, port);
+        }
+    }
+}
+
+static bool is_host_part(const Node *node)
+{
+    return !node_is_switch(node) && !node_is_sharp(node) && node_is_present(node);
+}
+
+/* Adapters that share a host name and a device name too belong to different machines. */
+static bool family_is_one_host(const Node *first, GHashTable *members)
+{
+    const Node *node = first;
+
+    g_hash_table_remove_all(members);
+    do {
+        if (is_host_part(node) && !g_hash_table_add(members, node->member ? node->member : ""))
+            return false;
+        node = node->sibling;
+    } while (node != first);
+    return true;
+}
+
+typedef struct {
+    bool alone;    /* its name tells nothing of its host */
+    unsigned host; /* its place in Impact.hosts plus one, once counted */
+} Adapter;
+
+static void count_links(const Study *study, const Node *node, HostLinks *host)
+{
+    FOR_EACH_PORT(node, port) {
+        if (is_host_part(node) && has_fabric(study, port)) {
+            host->before++;
+            host->after += keeps_fabric(study, port);
+        }
+    }
+}
+
+static void add_host(Study *study, const Port *port, Adapter *adapters, GHashTable *members)
+{
+    const Node *node = port->node;
+    HostLinks host = {.port = port_id(port)};
+    unsigned number = study->impact->hosts->len + 1;
+
+    count_links(study, node, &host);
+    adapters[node->index].host = number;
+    if (node->sibling != node && !adapters[node->index].alone) {
+        host.several_adapters = family_is_one_host(node, members);
+        for (const Node *other = node->sibling; other != node; other = other->sibling) {
+            adapters[other->index] = host.several_adapters ? (Adapter){.host = number}
+                                                           : (Adapter){.alone = true};
+            if (host.several_adapters)
+                count_links(study, other, &host);
+        }
+    }
+    g_array_append_val(study->impact->hosts, host);
+}
+
+static void group_hosts(Study *study)
+{
+    Impact *impact = study->impact;
+    g_autofree Adapter *adapters = g_new0(Adapter, study->fabric->nodes->len);
+    g_autoptr(GHashTable) members = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (unsigned i = 0; i < impact->lost->len; i++) {
+        Loss *loss = &g_array_index(impact->lost, Loss, i);
+        const Port *port = fabric_port(study->fabric, loss->port);
+        const Adapter *adapter = &adapters[port->node->index];
+
+        if (!is_host_part(port->node))
+            continue;
+        if (!adapter->host)
+            add_host(study, port, adapters, members);
+        loss->links_left = g_array_index(impact->hosts, HostLinks, adapter->host - 1).after;
+    }
+    if (impact->hosts->len > 1)
+        impact->hazards |= HAZARD_HOSTS;
+}
+
+static bool joins_switches(const Port *port)
+{
+    const Port *far = port_last_peer(port);
+
+    return far && node_is_switch(port->node) && node_is_switch(far->node) &&
+           far->node != port->node;
+}
+
+/* Where there are no levels, as in a torus, every link to another switch counts. */
+static bool is_uplink(const Tiers *tiers, const Port *port)
+{
+    return tiers_level(tiers, port->node) ? tiers_is_uplink(tiers, port) : joins_switches(port);
+}
+
+static void count_uplinks(Study *study, const Tiers *tiers, const Node *node)
+{
+    Uplinks uplinks = {.node = port_id(&node->ports[0])};
+
+    FOR_EACH_PORT(node, port) {
+        if (!is_uplink(tiers, port))
+            continue;
+        uplinks.cabled++;
+        if (!port->peer)
+            continue;
+
+        double bits = rate_bits_per_second(port->facts.width, port->facts.speed);
+        uplinks.before++;
+        uplinks.bits_before += bits;
+        if (!link_is_cut(study->cut, port)) {
+            uplinks.after++;
+            uplinks.bits_after += bits;
+        }
+    }
+    if (uplinks.after == uplinks.before)
+        return;
+    g_array_append_val(study->impact->uplinks, uplinks);
+    if (uplinks.after * 2 < uplinks.cabled)
+        study->impact->hazards |= HAZARD_UPLINKS;
+}
+
+static void study_uplinks(Study *study)
+{
+    g_autoptr(Tiers) tiers = NULL;
+    g_autofree bool *concerned = g_new0(bool, study->fabric->nodes->len);
+    GHashTableIter iterator;
+    void *id;
+
+    g_hash_table_iter_init(&iterator, study->cut);
+    while (g_hash_table_iter_next(&iterator, &id, NULL)) {
+        const Port *port = fabric_port(study->fabric, GPOINTER_TO_UINT(id));
+
+        if (port->peer && joins_switches(port))
+            concerned[port->node->index] = concerned[port->peer->node->index] = true;
+    }
+    FOR_EACH_NODE(study->fabric, node) {
+        if (!concerned[node->index] || !reach_has_node(study->after, node))
+            continue;
+        if (!tiers)
+            tiers = tiers_new(study->fabric);
+        count_uplinks(study, tiers, node);
+    }
+}
+
+static void study_sm(Study *study)
+{
+    Impact *impact = study->impact;
+    unsigned lid = study->fabric->status.sm_lid;
+    const Port *sm = lid ? fabric_port_by_lid(study->fabric, lid) : NULL;
+    bool certain = sm && sm->facts.capabilities & CAPABILITY_IS_SM;
+    bool may_hide = impact->blind->len;
+
+    impact->sm = port_id(sm);
+    for (unsigned i = 0; i < impact->lost->len; i++) {
+        const Port *port = fabric_port(study->fabric, g_array_index(impact->lost, Loss, i).port);
+        bool runs_sm = port->facts.capabilities & CAPABILITY_IS_SM;
+
+        /* Unless the master is certain, any SM may be it. */
+        if (port == sm || (runs_sm && !certain)) {
+            impact->hazards |= HAZARD_SM;
+            impact->sm = port_id(port);
+        } else if (runs_sm) {
+            impact->standby = port_id(port);
+        }
+        may_hide |= port->facts.state == STATE_UNKNOWN;
+    }
+    if (lid && !certain && may_hide)
+        impact->hazards |= HAZARD_MAYBE_SM;
+}
+
+static void study_console(Study *study)
+{
+    const Port *origin = study->fabric->origin;
+    bool loses_link = origin->number && link_is_cut(study->cut, origin);
+
+    if (loses_link || study->nodes_lost > study->nodes_kept)
+        study->impact->hazards |= HAZARD_CONSOLE;
+}
+
+Impact *impact_new(const Fabric *fabric, GHashTable *cut)
+{
+    Impact *impact = g_new0(Impact, 1);
+
+    impact->lost = g_array_new(FALSE, FALSE, sizeof(Loss));
+    impact->hosts = g_array_new(FALSE, FALSE, sizeof(HostLinks));
+    impact->uplinks = g_array_new(FALSE, FALSE, sizeof(Uplinks));
+    impact->blind = g_array_new(FALSE, FALSE, sizeof(PortId));
+    if (!g_hash_table_size(cut))
+        return impact;
+
+    g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
+    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
+    Study study = {fabric, cut, before, after, impact};
+
+    find_losses(&study);
+    group_hosts(&study);
+    study_uplinks(&study);
+    study_sm(&study);
+    study_console(&study);
+    if (impact->blind->len)
+        impact->hazards |= HAZARD_BLIND;
+    return impact;
+}
+
+void impact_free(Impact *impact)
+{
+    if (!impact)
+        return;
+    g_array_unref(impact->lost);
+    g_array_unref(impact->hosts);
+    g_array_unref(impact->uplinks);
+    g_array_unref(impact->blind);
+    g_free(impact);
+}
+
+/* The elements of all an impact's arrays start with a PortId, and ascend by it. */
+static int compare_leading_ids(const void *a, const void *b)
+{
+    return (*(const PortId *)a > *(const PortId *)b) - (*(const PortId *)a < *(const PortId *)b);
+}
+
+static const void *find_entry(GArray *array, PortId id)
+{
+    return array->len ? bsearch(&id, array->data, array->len, g_array_get_element_size(array),
+                                compare_leading_ids)
+                      : NULL;
+}
+
+static bool loses_more(const Impact *impact, const Impact *accepted)
+{
+    for (unsigned i = 0; i < impact->lost->len; i++) {
+        const Loss *loss = &g_array_index(impact->lost, Loss, i);
+        const Loss *agreed = find_entry(accepted->lost, loss->port);
+
+        if (!agreed || loss->links_left < agreed->links_left)
+            return true;
+    }
+    for (unsigned i = 0; i < impact->blind->len; i++)
+        if (!find_entry(accepted->blind, g_array_index(impact->blind, PortId, i)))
+            return true;
+    return false;
+}
+
+static bool leaves_switches_less(const Impact *impact, const Impact *accepted)
+{
+    for (unsigned i = 0; i < impact->uplinks->len; i++) {
+        const Uplinks *uplinks = &g_array_index(impact->uplinks, Uplinks, i);
+        const Uplinks *agreed = find_entry(accepted->uplinks, uplinks->node);
+
+        if (agreed && uplinks->after < agreed->after)
+            return true;
+    }
+    return false;
+}
+
+bool impact_exceeds(const Impact *impact, const Impact *accepted)
+{
+    return impact->hazards & ~accepted->hazards || loses_more(impact, accepted) ||
+           leaves_switches_less(impact, accepted);
+}

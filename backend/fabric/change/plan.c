@@ -1,0 +1,63 @@
+#include "backend/fabric/change/plan.h"
+
+#include "backend/fabric/port.h"
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    g_array_unref(plan->steps);
+    impact_free(plan->impact);
+    g_free(plan);
+}
+
+GHashTable *plan_cut(const Plan *plan)
+{
+    GHashTable *cut = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH_STEP(plan, step) {
+        if (edit_cuts(&step->edit) && step->outcome != OUTCOME_UNCHANGED)
+            g_hash_table_add(cut, GUINT_TO_POINTER(step->port));
+    }
+    return cut;
+}
+
+Impact *plan_assess(const Fabric *fabric, const Plan *plan)
+{
+    g_autoptr(GHashTable) cut = plan_cut(plan);
+    Impact *impact = impact_new(fabric, cut);
+
+    if (!impact->lost->len)
+        return impact;
+
+    g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
+    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
+    FOR_EACH_STEP(plan, step) {
+        const Port *port = fabric_port(fabric, step->port);
+
+        if (step->outcome == OUTCOME_PLANNED && edit_cuts(&step->edit) && port->peer &&
+            port_is_far_end(before, after, cut, port))
+            impact->hazards |= HAZARD_NO_WAY_BACK;
+    }
+    return impact;
+}
+
+unsigned plan_count(const Plan *plan, Outcome outcome)
+{
+    unsigned count = 0;
+
+    FOR_EACH_STEP(plan, step)
+        count += step->outcome == outcome;
+    return count;
+}
+
+void step_conclude(PlanStep *step, Outcome outcome, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_vsnprintf(step->note, sizeof step->note, format, arguments);
+    va_end(arguments);
+    step->outcome = outcome;
+    step->severity = outcome > OUTCOME_DONE ? SEVERITY_ERROR : SEVERITY_INFO;
+}

@@ -1,0 +1,108 @@
+/* From what an operator asks for to the Sets that do it: which end of each link, in what order, and
+ * at what cost. */
+#pragma once
+
+#include "backend/fabric/change/impact.h"
+#include "backend/fabric/event.h"
+#include "backend/fabric/hold.h"
+
+typedef enum {
+    ACTION_DISABLE,
+    ACTION_ENABLE,
+    ACTION_TOGGLE, /* planned as one of the two above */
+    ACTION_RESET,
+    ACTION_DRAIN,
+    ACTION_UNDRAIN,
+    ACTION_SPEED,
+    ACTION_WIDTH,
+    ACTION_FDR10,
+    ACTION_UNDO,    /* the operator's own last change */
+    ACTION_RESTORE, /* timed changes */
+    ACTION_COUNT,
+} Action;
+
+typedef struct {
+    Action action;
+    GArray *ports; /* PortId; port 0 of each switch to drain or undrain */
+    unsigned value; /* the top Speed or Width, 0 for auto; for FDR10, whether it is on */
+} Order;
+
+typedef enum { LINK_KEEP, LINK_DISABLE, LINK_ENABLE, LINK_RETRAIN } LinkEdit;
+
+/* Zero leaves a field as it is. */
+typedef struct {
+    uint8_t link;    /* LinkEdit */
+    uint8_t fdr10;   /* FDR10_ENABLED, or FDR10_SUPPORTED for off */
+    uint8_t widths;  /* the set to enable */
+    uint16_t speeds; /* likewise, without FDR10 */
+} PortEdit;
+
+typedef enum {
+    OUTCOME_PLANNED,
+    OUTCOME_UNCHANGED, /* it was so already */
+    OUTCOME_DONE,
+    OUTCOME_NOT_DONE,
+    OUTCOME_UNKNOWN,
+    OUTCOME_NO_LINK, /* done, but the link has not come back */
+} Outcome;
+
+typedef struct {
+    PortId port;  /* the end to act on */
+    PortId named; /* the end that was asked for */
+    PortId peer;  /* the peer or former peer of `port`, or 0 */
+    bool was_up;
+    PortEdit edit, undo;
+    Hold hold; /* the record that goes with disabling, or that enabling ends; else zeros */
+
+    Outcome outcome;
+    Severity severity;
+    char note[200]; /* more on the outcome */
+} PlanStep;
+
+typedef struct {
+    Action action;
+    unsigned value;
+    GArray *steps; /* PlanStep, in the order to take them */
+    Impact *impact;
+} Plan;
+
+#define FOR_EACH_STEP(plan, step)                                 \
+    for (PlanStep *step = (PlanStep *)(void *)(plan)->steps->data; \
+         (step) && (step) < &g_array_index((plan)->steps, PlanStep, (plan)->steps->len); (step)++)
+
+/* For any action but undo and restore. */
+Plan *plan_for_order(const Fabric *fabric, const Order *order, GError **error);
+
+/* For those two: `steps` is an array of PlanStep with `port`, `edit` and `hold` filled in. */
+Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *steps);
+
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* The ports whose links it takes down, if only for a moment, as a new set of PortIds. */
+GHashTable *plan_cut(const Plan *plan);
+
+/* What the plan would cost on the fabric as it is now. */
+Impact *plan_assess(const Fabric *fabric, const Plan *plan);
+
+unsigned plan_count(const Plan *plan, Outcome outcome);
+
+G_GNUC_PRINTF(3, 4) void step_conclude(PlanStep *step, Outcome outcome, const char *format, ...);
+
+static inline bool edit_cuts(const PortEdit *edit)
+{
+    return edit->link == LINK_DISABLE || edit->link == LINK_RETRAIN;
+}
+
+static inline bool edit_has_settings(const PortEdit *edit)
+{
+    return edit->speeds || edit->widths || edit->fdr10;
+}
+
+/* Whether the port has the speeds, widths and FDR10 state that the edit sets. */
+bool edit_settings_hold(const PortEdit *edit, const PortFacts *facts);
+
+static inline bool action_reverts(Action action)
+{
+    return action == ACTION_UNDO || action == ACTION_RESTORE;
+}

@@ -1,0 +1,301 @@
+#include "backend/fabric/change/plan_text.h"
+
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+
+const char *action_name(Action action)
+{
+    static const char *const names[ACTION_COUNT] = {"disable", "enable",  "toggle", "reset",
+                                                    "drain",   "undrain", "speed",  "width",
+                                                    "fdr10",   "undo",    "restore"};
+    return names[action];
+}
+
+const char *outcome_name(Outcome outcome)
+{
+    static const char *const names[] = {"planned",  "unchanged", "done",
+                                        "not done", "unknown",   "no link"};
+    return names[outcome];
+}
+
+static void append_part(GString *text, const char *separator, const char *part)
+{
+    g_string_append_printf(text, "%s%s", text->len ? separator : "", part);
+}
+
+char *edit_text(const PortEdit *edit)
+{
+    static const char *const verbs[] = {NULL, "disable", "enable", "retrain"};
+    GString *text = g_string_new(NULL);
+
+    if (edit->speeds) {
+        Speed top = rate_best(edit->speeds);
+
+        g_string_append_printf(text, "allow up to %s", speed_name(top));
+    }
+    if (edit->widths)
+        g_string_append_printf(text, "allow up to %s", width_name(rate_best(edit->widths)));
+    if (edit->fdr10)
+        append_part(text, ", ", edit->fdr10 == FDR10_ENABLED ? "turn FDR10 on" : "turn FDR10 off");
+    if (edit->link)
+        append_part(text, " and ", verbs[edit->link]);
+    else
+        g_string_append(text, " at");
+    return g_string_free(text, FALSE);
+}
+
+char *step_link_text(const Fabric *fabric, const PlanStep *step)
+{
+    const Port *port = fabric_port(fabric, step->port), *peer = fabric_port(fabric, step->peer);
+
+    if (!peer)
+        return g_strdup(port_label(port).text);
+    return g_strdup_printf("%s to %s", port_label(port).text, port_label(peer).text);
+}
+
+char *step_text(const Fabric *fabric, const PlanStep *step)
+{
+    g_autofree char *link = step_link_text(fabric, step);
+    g_autofree char *edit = edit_text(&step->edit);
+
+    if (step->outcome == OUTCOME_PLANNED)
+        return g_strdup_printf("%s %s", edit, link);
+    if (step->outcome == OUTCOME_UNCHANGED)
+        return g_strdup_printf("%s: unchanged, %s", link, step->note);
+    return g_strdup_printf("%s %s: %s, %s", edit, link, outcome_name(step->outcome), step->note);
+}
+
+char *link_state_text(const PortFacts *facts)
+{
+    const char *state = port_state_name(facts->state), *phys = phys_state_name(facts->phys);
+    const char *width = width_name(facts->width), *speed = speed_name(facts->speed);
+
+    if (!state || !phys)
+        return g_strdup("in an unknown state");
+    if (!width || !speed || facts->phys == PHYS_DISABLED)
+        return g_strdup_printf("%s/%s", state, phys);
+    return g_strdup_printf("%s/%s at %s %s%s", state, phys, width, speed,
+                           facts->speed_uncertain ? " or FDR10" : "");
+}
+
+char *moment_text(int64_t time)
+{
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(time / G_USEC_PER_SEC);
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+
+    if (!moment)
+        return g_strdup("?");
+
+    bool today = g_date_time_get_year(moment) == g_date_time_get_year(now) &&
+                 g_date_time_get_day_of_year(moment) == g_date_time_get_day_of_year(now);
+    return g_date_time_format(moment, today ? "%T" : "%F %T");
+}
+
+char *hold_text(const Hold *hold)
+{
+    g_autofree char *until = hold->until ? moment_text(hold->until) : NULL;
+
+    return g_strdup_printf("%s by %s%s%s%s%s", hold->drained ? "drained" : "disabled", hold->user,
+                           until ? " until " : "", until ? until : "", *hold->reason ? ": " : "",
+                           hold->reason);
+}
+
+char *hazards_text(unsigned hazards)
+{
+    static const struct {
+        Hazard hazard;
+        const char *text;
+    } texts[] = {
+        {HAZARD_CONSOLE, "cuts off this console"},
+        {HAZARD_SM, "cuts off the SM"},
+        {HAZARD_MAYBE_SM, "may cut off the SM"},
+        {HAZARD_NO_WAY_BACK, "could not be undone in-band"},
+        {HAZARD_SWITCH, "cuts off a switch"},
+        {HAZARD_HOSTS, "takes links from several hosts"},
+        {HAZARD_UPLINKS, "leaves a switch under half its uplinks"},
+        {HAZARD_BLIND, "takes a link with something unknown behind it"},
+    };
+    GString *text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (!(hazards & texts[i].hazard))
+            continue;
+        hazards &= ~texts[i].hazard;
+        append_part(text, hazards ? ", " : " and ", texts[i].text);
+    }
+    return g_string_free(g_string_prepend(text, "it "), FALSE);
+}
+
+typedef struct {
+    const Fabric *fabric;
+    const Impact *impact;
+    unsigned most;
+    GString *text;
+} Report;
+
+static int compare_names(const void *a, const void *b)
+{
+    return name_compare(*(char *const *)a, *(char *const *)b);
+}
+
+static GPtrArray *names_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+/* "2 hosts lose the fabric: a, b", from the two forms of the words between count and names. */
+static void report_names(Report *report, GPtrArray *names, const char *one, const char *several)
+{
+    if (!names->len)
+        return;
+    g_ptr_array_sort(names, compare_names);
+    g_string_append_printf(report->text, "%u %s:", names->len, names->len == 1 ? one : several);
+    for (unsigned i = 0; i < MIN(names->len, report->most); i++)
+        g_string_append_printf(report->text, "%s %s", i ? "," : "", (char *)names->pdata[i]);
+    if (names->len > report->most)
+        g_string_append_printf(report->text, " and %u more", names->len - report->most);
+    g_string_append_c(report->text, '\n');
+}
+
+static void report_hosts(Report *report)
+{
+    g_autoptr(GPtrArray) lost = names_new(), weakened = names_new();
+
+    for (unsigned i = 0; i < report->impact->hosts->len; i++) {
+        const HostLinks *host = &g_array_index(report->impact->hosts, HostLinks, i);
+        const Node *node = fabric_port(report->fabric, host->port)->node;
+        char *name = g_strdup(host->several_adapters ? node->family : node_label(node).text);
+
+        if (host->after) {
+            g_ptr_array_add(weakened,
+                            g_strdup_printf("%s (keeps %u of %u)", name, host->after, host->before));
+            g_free(name);
+        } else {
+            g_ptr_array_add(lost, name);
+        }
+    }
+    report_names(report, lost, "host loses the fabric", "hosts lose the fabric");
+    report_names(report, weakened, "host loses links", "hosts lose links");
+}
+
+static void report_nodes(Report *report)
+{
+    g_autoptr(GPtrArray) switches = names_new(), sharp = names_new();
+
+    for (unsigned i = 0; i < report->impact->lost->len; i++) {
+        PortId id = g_array_index(report->impact->lost, Loss, i).port;
+        const Node *node = fabric_port(report->fabric, id)->node;
+
+        if (node_is_switch(node) || node_is_sharp(node))
+            g_ptr_array_add(node_is_switch(node) ? switches : sharp,
+                            g_strdup(node_label(node).text));
+    }
+    report_names(report, switches, "switch loses the fabric", "switches lose the fabric");
+    report_names(report, sharp, "SHARP node loses the fabric", "SHARP nodes lose the fabric");
+}
+
+static void report_blind_links(Report *report)
+{
+    g_autoptr(GPtrArray) names = names_new();
+
+    for (unsigned i = 0; i < report->impact->blind->len; i++) {
+        PortId id = g_array_index(report->impact->blind, PortId, i);
+
+        g_ptr_array_add(names, g_strdup(port_label(fabric_port(report->fabric, id)).text));
+    }
+    report_names(report, names, "link leads to something unknown, which may be lost too",
+                 "links lead to something unknown, which may be lost too");
+}
+
+static int compare_shares(const void *a, const void *b)
+{
+    const Uplinks *first = a, *second = b;
+
+    return (int)(first->after * second->cabled) - (int)(second->after * first->cabled);
+}
+
+static void report_uplinks(Report *report)
+{
+    const GArray *all = report->impact->uplinks;
+    g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(Uplinks));
+
+    g_array_sort(g_array_append_vals(sorted, all->data, all->len), compare_shares);
+    for (unsigned i = 0; i < MIN(sorted->len, report->most); i++) {
+        const Uplinks *uplinks = &g_array_index(sorted, Uplinks, i);
+
+        g_string_append_printf(report->text, "%s keeps %u of %u uplinks",
+                               node_label(fabric_port(report->fabric, uplinks->node)->node).text,
+                               uplinks->after, uplinks->cabled);
+        if (uplinks->before < uplinks->cabled)
+            g_string_append_printf(report->text, " (%u down already)",
+                                   uplinks->cabled - uplinks->before);
+        if (uplinks->bits_before > 0)
+            g_string_append_printf(report->text, ": %.0f of its present %.0f Gb/s, %.0f%%",
+                                   uplinks->bits_after / 1e9, uplinks->bits_before / 1e9,
+                                   100 * uplinks->bits_after / uplinks->bits_before);
+        g_string_append_c(report->text, '\n');
+    }
+    if (sorted->len > report->most)
+        g_string_append_printf(report->text, "%u more switches lose uplinks, none a larger share\n",
+                               sorted->len - report->most);
+}
+
+static void report_console_and_sm(Report *report)
+{
+    const Impact *impact = report->impact;
+    const Port *sm = fabric_port(report->fabric, impact->sm);
+    const Port *standby = fabric_port(report->fabric, impact->standby);
+    GString *text = report->text;
+
+    g_string_append(text, impact->hazards & HAZARD_CONSOLE ? "This console is cut off. "
+                                                           : "This console stays connected. ");
+    if (impact->hazards & HAZARD_SM)
+        g_string_append_printf(text, "The SM on %s is cut off from it.", node_label(sm->node).text);
+    else if (impact->hazards & HAZARD_MAYBE_SM)
+        g_string_append(text, "The SM was not found, and may be cut off.");
+    else if (sm && impact->hazards & HAZARD_CONSOLE)
+        g_string_append_printf(text, "So is the SM on %s.", node_label(sm->node).text);
+    else if (sm)
+        g_string_append_printf(text, "So does the SM on %s.", node_label(sm->node).text);
+    else
+        g_string_append(text, "No SM was found.");
+    if (standby)
+        g_string_append_printf(text, " A second SM, on %s, is cut off.",
+                               node_label(standby->node).text);
+    g_string_append_c(text, '\n');
+}
+
+static void report_step(Report *report, const PlanStep *step)
+{
+    const Port *port = fabric_port(report->fabric, step->port);
+    g_autofree char *text = step_text(report->fabric, step);
+    g_autofree char *state = link_state_text(&port->facts);
+    bool ends_hold = step->edit.link == LINK_ENABLE && *step->hold.user;
+    g_autofree char *hold = ends_hold ? hold_text(&step->hold) : NULL;
+
+    if (step->outcome == OUTCOME_PLANNED)
+        g_string_append_printf(report->text, "%s (%s)\n", text, hold ? hold : state);
+    else
+        g_string_append_printf(report->text, "%s\n", text);
+}
+
+char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most)
+{
+    Report report = {fabric, plan->impact, most, g_string_new(NULL)};
+    g_autoptr(GHashTable) cut = plan_cut(plan);
+
+    for (unsigned i = 0; i < MIN(plan->steps->len, most); i++)
+        report_step(&report, &g_array_index(plan->steps, PlanStep, i));
+    if (plan->steps->len > most)
+        g_string_append_printf(report.text, "and %u more ports\n", plan->steps->len - most);
+    if (g_hash_table_size(cut)) {
+        if (!plan->impact->lost->len && !plan->impact->blind->len)
+            g_string_append(report.text, "No host or switch loses the fabric.\n");
+        report_nodes(&report);
+        report_hosts(&report);
+        report_blind_links(&report);
+        report_uplinks(&report);
+        report_console_and_sm(&report);
+    }
+    return g_string_free(report.text, FALSE);
+}

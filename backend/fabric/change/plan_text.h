@@ -1,0 +1,31 @@
+/* Plans and their outcomes in words. Each `char *` is a new string. */
+#pragma once
+
+#include "backend/fabric/change/plan.h"
+
+const char *action_name(Action action);
+const char *outcome_name(Outcome outcome);
+
+/* "disable", "retrain", "set speed up to EDR and retrain" */
+char *edit_text(const PortEdit *edit);
+
+/* "leaf05 [3] to node116 [1]" */
+char *step_link_text(const Fabric *fabric, const PlanStep *step);
+
+/* "disable leaf05 [3] to node116 [1]: done, now Down/Disabled" */
+char *step_text(const Fabric *fabric, const PlanStep *step);
+
+/* "Active/LinkUp at 4x EDR" */
+char *link_state_text(const PortFacts *facts);
+
+/* "disabled by alice until 12:05:31: ticket 4411" */
+char *hold_text(const Hold *hold);
+
+/* "12:05:31", with the date unless that is today. */
+char *moment_text(int64_t time);
+
+/* Lines on what it does and what it costs. No list holds more than `most` entries. */
+char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most);
+
+/* "it cuts off a switch and takes links from several hosts" */
+char *hazards_text(unsigned hazards);

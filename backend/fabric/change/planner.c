@@ -1,0 +1,379 @@
+#include "backend/fabric/change/plan.h"
+
+#include "backend/fabric/change/link_settings.h"
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+
+typedef struct {
+    const Fabric *fabric;
+    Plan *plan;
+    GHashTable *cut; /* the links that were named for taking down */
+    Reach *before, *after;
+    GHashTable *planned; /* the ports that have a step */
+} Planner;
+
+static Planner planner_start(const Fabric *fabric, Action action, GHashTable *cut)
+{
+    Plan *plan = g_new0(Plan, 1);
+
+    plan->action = action;
+    plan->steps = g_array_new(FALSE, FALSE, sizeof(PlanStep));
+    return (Planner){fabric,
+                     plan,
+                     cut,
+                     reach_new(fabric, fabric->origin, NULL),
+                     reach_new(fabric, fabric->origin, cut),
+                     g_hash_table_new(NULL, NULL)};
+}
+
+static void planner_clear(Planner *planner)
+{
+    plan_free(planner->plan);
+    g_hash_table_unref(planner->cut);
+    reach_free(planner->before);
+    reach_free(planner->after);
+    g_hash_table_unref(planner->planned);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
+
+/* Settings come first, then what a later step would put out of reach, the farthest first. */
+static int urgency(const Planner *planner, const PlanStep *step)
+{
+    const Port *port = fabric_port(planner->fabric, step->port);
+    Route route;
+
+    if (!edit_cuts(&step->edit))
+        return MAX_HOPS + 1;
+    if (port_stays_in_reach(planner->after, planner->cut, port))
+        return -1;
+    return reach_route(planner->before, port, &route) ? route.hops : -1;
+}
+
+static int compare_steps(const void *a, const void *b, void *planner)
+{
+    return urgency(planner, b) - urgency(planner, a);
+}
+
+static Plan *planner_finish(Planner *planner)
+{
+    Plan *plan = g_steal_pointer(&planner->plan);
+
+    g_array_sort_with_data(plan->steps, compare_steps, planner);
+    plan->impact = plan_assess(planner->fabric, plan);
+    return plan;
+}
+
+/* The peer, or a former peer that has not been cabled elsewhere since. */
+static Port *other_end(const Port *port)
+{
+    Port *other = port_last_peer(port);
+
+    return other && port_last_peer(other) == port ? other : NULL;
+}
+
+static PlanStep step_at(const Port *port, const Port *named)
+{
+    return (PlanStep){.port = port_id(port),
+                      .named = port_id(named),
+                      .peer = port_id(port_last_peer(port)),
+                      .was_up = port->facts.state > STATE_DOWN};
+}
+
+static void add_step(Planner *planner, const PlanStep *step)
+{
+    g_hash_table_add(planner->planned, fabric_port(planner->fabric, step->port));
+    g_array_append_val(planner->plan->steps, *step);
+}
+
+static bool link_is_planned(const Planner *planner, const Port *port)
+{
+    return g_hash_table_contains(planner->planned, port) ||
+           g_hash_table_contains(planner->planned, other_end(port));
+}
+
+static bool is_in_reach(const Planner *planner, const Port *port)
+{
+    return port && port_stays_in_reach(planner->before, NULL, port);
+}
+
+/* NULL if neither end is in reach. */
+static const Port *near_end(const Planner *planner, const Port *port)
+{
+    if (port->peer && port_is_far_end(planner->before, planner->after, planner->cut, port))
+        port = port->peer;
+    if (!is_in_reach(planner, port))
+        port = other_end(port);
+    return is_in_reach(planner, port) ? port : NULL;
+}
+
+static bool is_disabled(const Fabric *fabric, const Port *port)
+{
+    return port && (port->facts.phys == PHYS_DISABLED || port_hold(fabric, port));
+}
+
+static void add_disable(Planner *planner, const Port *port, const Port *named, const Hold *hold)
+{
+    PlanStep step = step_at(port, named);
+
+    step.edit.link = LINK_DISABLE;
+    step.undo.link = LINK_ENABLE;
+    step.hold = *hold;
+    if (port->facts.phys == PHYS_DISABLED)
+        step_conclude(&step, OUTCOME_UNCHANGED, "disabled already");
+    add_step(planner, &step);
+}
+
+static void add_enable(Planner *planner, const Port *port, const Port *named)
+{
+    PlanStep step = step_at(port, named);
+    const Hold *hold = port_hold(planner->fabric, port);
+
+    if (g_hash_table_contains(planner->planned, port))
+        return;
+    step.edit.link = LINK_ENABLE;
+    step.undo.link = LINK_DISABLE;
+    if (hold)
+        step.hold = *hold;
+    if (port->facts.phys != PHYS_DISABLED && port->facts.phys != PHYS_UNKNOWN)
+        step_conclude(&step, OUTCOME_UNCHANGED, "enabled already");
+    add_step(planner, &step);
+}
+
+static bool fail_out_of_reach(const Port *port, GError **error)
+{
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                "%s is out of reach, and no port in reach is known to lead to it",
+                port_label(port).text);
+    return false;
+}
+
+static bool plan_enable(Planner *planner, const Port *named, GError **error)
+{
+    const Port *other = other_end(named);
+    bool own = is_disabled(planner->fabric, named), far = is_disabled(planner->fabric, other);
+
+    if (own)
+        add_enable(planner, named, named);
+    if (far)
+        add_enable(planner, other, named);
+    if (own || far || link_is_planned(planner, named))
+        return true;
+
+    const Port *port = node_is_switch(named->node) || !other ? named : other;
+    if (!is_in_reach(planner, port))
+        port = near_end(planner, named);
+    if (!port)
+        return fail_out_of_reach(named, error);
+    add_enable(planner, port, named);
+    return true;
+}
+
+static bool plan_reset(Planner *planner, const Port *port, const Port *named, GError **error)
+{
+    PlanStep step = step_at(port, named);
+
+    if (port->facts.phys == PHYS_DISABLED) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "%s is disabled; `enable` brings it up",
+                    port_label(port).text);
+        return false;
+    }
+    step.edit.link = LINK_RETRAIN;
+    add_step(planner, &step);
+    return true;
+}
+
+static bool plan_settings(Planner *planner, const Order *order, const Port *port, const Port *named,
+                          GError **error)
+{
+    PlanStep near = step_at(port, named);
+    PlanStep far = port->peer ? step_at(port->peer, port->peer) : (PlanStep){0};
+
+    if (!link_settings_plan(planner->fabric, order, &near, &far, error))
+        return false;
+    if (edit_has_settings(&far.edit))
+        add_step(planner, &far);
+    add_step(planner, &near);
+    return true;
+}
+
+static bool plan_port(Planner *planner, const Order *order, const Port *named, GError **error)
+{
+    Action action = planner->plan->action;
+
+    if (!named->number) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                    "%s is the switch's own management port, and has no link",
+                    port_label(named).text);
+        return false;
+    }
+    if (action == ACTION_ENABLE)
+        return plan_enable(planner, named, error);
+    if (link_is_planned(planner, named))
+        return true;
+
+    const Port *port = near_end(planner, named);
+    if (!port)
+        return fail_out_of_reach(named, error);
+    if (action == ACTION_RESET)
+        return plan_reset(planner, port, named, error);
+    if (action != ACTION_DISABLE)
+        return plan_settings(planner, order, port, named, error);
+    add_disable(planner, port, named, &(Hold){0});
+    return true;
+}
+
+static Port *ordered_port(const Fabric *fabric, const Order *order, unsigned index)
+{
+    return fabric_port(fabric, g_array_index(order->ports, PortId, index));
+}
+
+/* Links that are down count too, so that a dead switch can be drained before it is replaced. */
+static const Port *neighbour_port(const Port *port)
+{
+    const Port *other = other_end(port);
+
+    return other && node_is_switch(other->node) && other->node != port->node ? other : NULL;
+}
+
+static bool plan_drain(Planner *planner, const Node *node, GError **error)
+{
+    bool any = false;
+
+    FOR_EACH_PORT(node, own) {
+        const Port *other = neighbour_port(own);
+        const Port *port = other ? near_end(planner, other) : NULL;
+
+        any |= port != NULL;
+        /* A link to what hangs behind the switch goes out of use with it. */
+        if (port && port_stays_in_reach(planner->after, planner->cut, port) &&
+            !link_is_planned(planner, port))
+            add_disable(planner, port, other, &(Hold){.drained = node->guid});
+    }
+    if (!any)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                    "no switch in reach has a link to %s", node_label(node).text);
+    return any;
+}
+
+static bool was_drained_as(const Fabric *fabric, const Hold *hold, const Node *node, bool by_name)
+{
+    const Node *drained = hold && hold->drained ? fabric_node(fabric, hold->drained) : NULL;
+
+    if (!drained || !by_name)
+        return drained == node;
+    return node->family && !g_strcmp0(drained->name, node->name);
+}
+
+static bool add_drained_ports(Planner *planner, const Node *node, bool by_name)
+{
+    bool any = false;
+
+    FOR_EACH_NODE(planner->fabric, holder) {
+        FOR_EACH_PORT(holder, port) {
+            if (was_drained_as(planner->fabric, port_hold(planner->fabric, port), node, by_name)) {
+                add_enable(planner, port, port);
+                any = true;
+            }
+        }
+    }
+    return any;
+}
+
+/* A replacement has the name of the switch that was drained, but not its GUID. */
+static bool plan_undrain(Planner *planner, const Node *node, GError **error)
+{
+    if (add_drained_ports(planner, node, false) || add_drained_ports(planner, node, true))
+        return true;
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "no port is on record as drained for %s",
+                node_label(node).text);
+    return false;
+}
+
+static GHashTable *links_to_cut(const Fabric *fabric, const Order *order, Action action)
+{
+    GHashTable *cut = g_hash_table_new(NULL, NULL);
+
+    for (unsigned i = 0; i < order->ports->len; i++) {
+        const Port *named = ordered_port(fabric, order, i);
+
+        if (action == ACTION_DRAIN) {
+            FOR_EACH_PORT(named->node, port) {
+                if (neighbour_port(port))
+                    g_hash_table_add(cut, GUINT_TO_POINTER(port_id(port)));
+            }
+        } else if (action != ACTION_ENABLE && action != ACTION_UNDRAIN) {
+            g_hash_table_add(cut, GUINT_TO_POINTER(port_id(named)));
+        }
+    }
+    return cut;
+}
+
+static bool resolve_toggle(const Fabric *fabric, const Order *order, Action *action, GError **error)
+{
+    unsigned disabled = 0;
+
+    for (unsigned i = 0; i < order->ports->len; i++) {
+        const Port *port = ordered_port(fabric, order, i);
+
+        disabled += is_disabled(fabric, port) || is_disabled(fabric, other_end(port));
+    }
+    *action = disabled ? ACTION_ENABLE : ACTION_DISABLE;
+    if (!disabled || disabled == order->ports->len)
+        return true;
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                "only %u of these %u ports are disabled: say `disable` or `enable`", disabled,
+                order->ports->len);
+    return false;
+}
+
+Plan *plan_for_order(const Fabric *fabric, const Order *order, GError **error)
+{
+    Action action = order->action;
+
+    if (action == ACTION_TOGGLE && !resolve_toggle(fabric, order, &action, error))
+        return NULL;
+
+    g_auto(Planner) planner = planner_start(fabric, action, links_to_cut(fabric, order, action));
+    planner.plan->value = order->value;
+    for (unsigned i = 0; i < order->ports->len; i++) {
+        const Port *port = ordered_port(fabric, order, i);
+        bool planned = action == ACTION_DRAIN     ? plan_drain(&planner, port->node, error)
+                       : action == ACTION_UNDRAIN ? plan_undrain(&planner, port->node, error)
+                                                  : plan_port(&planner, order, port, error);
+        if (!planned)
+            return NULL;
+    }
+    return planner_finish(&planner);
+}
+
+/* Settings go back to the end that had them, but disabling may have to move to the other. */
+static void plan_revert(Planner *planner, const PlanStep *wish)
+{
+    const Port *port = fabric_port(planner->fabric, wish->port);
+
+    if (wish->edit.link == LINK_ENABLE) {
+        add_enable(planner, port, port);
+    } else if (wish->edit.link == LINK_DISABLE) {
+        const Port *near = near_end(planner, port);
+
+        add_disable(planner, near ? near : port, port, &wish->hold);
+    } else {
+        PlanStep step = step_at(port, port);
+
+        step.edit = wish->edit;
+        if (port->facts.phys == PHYS_DISABLED)
+            step.edit.link = LINK_KEEP;
+        add_step(planner, &step);
+    }
+}
+
+Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *steps)
+{
+    const Plan wishes = {.steps = (GArray *)steps};
+    g_auto(Planner) planner = planner_start(fabric, action, plan_cut(&wishes));
+
+    FOR_EACH_STEP(&wishes, wish)
+        plan_revert(&planner, wish);
+    return planner_finish(&planner);
+}
