@@ -71,6 +71,12 @@ void event_set_port(Event *event, const Port *port)
     event->peer_port = peer ? peer->number : -1;
 }
 
+int64_t incident_new(void)
+{
+    /* 52 bits, which every JSON reader keeps exactly. */
+    return (int64_t)g_random_int_range(1, 1 << 20) << 32 | g_random_int();
+}
+
 bool event_concerns_port(const Event *event, const Port *port)
 {
     uint64_t guid = port->node->guid;

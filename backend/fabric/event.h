@@ -6,6 +6,20 @@
 typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 typedef enum { SOURCE_TRAP, SOURCE_POLL, SOURCE_ACTION, SOURCE_CONSOLE } EventSource;
 
+/* How an event stands to the earlier ones of its incident. */
+typedef enum {
+    ROLE_LINE,      /* a line of its own, unless the incident has a summary */
+    ROLE_SUMMARY,   /* stands for the whole incident */
+    ROLE_AMENDMENT, /* replaces the incident's last line */
+    ROLE_DETAIL,    /* is filed under the incident's last line */
+} EventRole;
+
+typedef enum {
+    ORIGIN_OWN,
+    ORIGIN_FOREIGN, /* another ibconsole has just written it to the journal */
+    ORIGIN_STORED,  /* it was in the journal already */
+} EventOrigin;
+
 #define NO_TRAP (-1)
 
 /* Events hold names and GUIDs, not pointers: they outlive the fabric they speak of. */
@@ -15,7 +29,7 @@ typedef struct {
     EventSource source;
     const char *kind; /* interned: "link_down", "multicast", "change_result" */
     int trap;
-    unsigned count; /* how many Reports or falls it stands for; at least 1 */
+    unsigned count; /* how many Reports it stands for; at least 1 */
 
     uint64_t node_guid, peer_guid; /* 0 when none */
     int port, peer_port;           /* -1 when none */
@@ -26,10 +40,9 @@ typedef struct {
     char *user;    /* who asked for an action, and why */
     char *reason;
 
-    /* Events of one incident share this number, or 0. Once one of them is a summary, the latest
-     * summary stands for them all. */
-    int64_t incident;
-    bool summary;
+    int64_t incident; /* shared by the events of one incident; or 0 */
+    EventRole role;
+    EventOrigin origin;
 } Event;
 
 /* Stamped with the present time. */
@@ -43,6 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
  * the switch end. */
 void event_set_node(Event *event, const Node *node);
 void event_set_port(Event *event, const Port *port);
+
+/* A number that no other incident has, in this process or another. */
+int64_t incident_new(void);
 
 bool event_concerns_port(const Event *event, const Port *port);
 

@@ -72,6 +72,8 @@ static void summarize(EventLog *log, Incident *incident, Event *summary)
     for (LogLine *other; (other = g_queue_pop_head(&incident->lines));) {
         g_queue_unlink(&log->lines, &other->link);
         fold(log, line, g_steal_pointer(&other->event));
+        for (unsigned i = 0; other->folded && i < other->folded->len; i++)
+            fold(log, line, g_steal_pointer(&other->folded->pdata[i]));
         line_free(other);
     }
     line->event = summary;
@@ -106,18 +108,37 @@ static void drop_oldest_line(EventLog *log)
     line_free(line);
 }
 
+static void file_under(EventLog *log, LogLine *line, Event *event)
+{
+    /* The line may have been told before the trap about it came. */
+    if (line->event->trap == NO_TRAP)
+        line->event->trap = event->trap;
+    fold(log, line, event);
+}
+
+static void amend(EventLog *log, LogLine *line, Event *event)
+{
+    if (event->trap == NO_TRAP)
+        event->trap = line->event->trap;
+    fold(log, line, line->event);
+    line->event = event;
+}
+
 bool event_log_add(EventLog *log, Event *event)
 {
     Incident *incident = incident_of(log, event);
-    LogLine *first = incident ? g_queue_peek_head(&incident->lines) : NULL;
-    bool filed = first && first->event->summary && !event->summary;
+    LogLine *last = incident ? g_queue_peek_tail(&incident->lines) : NULL;
+    bool filed = last && event->role != ROLE_SUMMARY &&
+                 (event->role == ROLE_DETAIL || last->event->role == ROLE_SUMMARY);
 
     log->revision++;
     log->event_count++;
     if (filed)
-        fold(log, first, event);
-    else if (first && event->summary)
+        file_under(log, last, event);
+    else if (last && event->role == ROLE_SUMMARY)
         summarize(log, incident, event);
+    else if (last && event->role == ROLE_AMENDMENT)
+        amend(log, last, event);
     else
         append_line(log, incident, event);
     while (log->capacity && log->event_count > log->capacity && log->lines.length > 1)

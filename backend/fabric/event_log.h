@@ -23,5 +23,5 @@ void event_log_free(EventLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventLog, event_log_free)
 
 /* Takes over the event, and may free any line. A summary takes the place of its incident's lines,
- * at the end of the log. False if the event was only filed under an earlier summary. */
+ * at the end of the log. False if the event was only filed under an earlier line. */
 bool event_log_add(EventLog *log, Event *event);

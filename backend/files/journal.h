@@ -13,8 +13,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 /* Writes the whole line or none of it; with `durable`, through to the disk. */
 bool journal_append(Journal *journal, const Event *event, bool durable, GError **error);
 
-/* Takes over the event. `port_guid` is the local port of the ibconsole that wrote it. */
-typedef void JournalReader(Event *event, uint64_t port_guid, void *data);
+/* Takes over the event. */
+typedef void JournalReader(Event *event, void *data);
+
+/* The first call gives the last `history` stored events, later ones what others have added. */
+void journal_follow(Journal *journal, unsigned history, JournalReader *reader, void *data);
 
 /* Every stored event from `since` (Unix microseconds) on, oldest first, but only the last `limit`
  * unless that is 0. A missing journal is empty. Damaged lines are skipped and counted. */

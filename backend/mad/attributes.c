@@ -76,7 +76,6 @@ static void decode_speeds(uint8_t *data, const PortFacts *end_port, PortFacts *f
         rate_best(speed_set(mad_get_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F), active, xdr >> 5));
     facts->speeds_supported =
         speed_set(mad_get_field(data, 0, IB_PORT_LINK_SPEED_SUPPORTED_F), supported, xdr >> 3);
-    /* LinkSpeedExtEnabled2 has its own "all off": 6. */
     facts->speeds_enabled =
         speed_set(mad_get_field(data, 0, IB_PORT_LINK_SPEED_ENABLED_F), enabled, xdr);
 }
@@ -163,18 +162,25 @@ void port_info_decode(uint8_t *data, const Port *port, PortFacts *facts)
 
 bool node_has_vendor_port_info(const Node *node)
 {
-    /* An unknown attribute can upset old firmware, so only these are asked. The newer devices of
-     * this vendor no longer run FDR10. */
+    /* Only the devices that run FDR10 are asked: a vendor attribute means nothing to others. */
     static const struct {
         uint16_t first, last;
-    } devices[] = {{0x1003, 0x101b}, {0xa2d2, 0xa2d2}, {0xc738, 0xc73b}, {0xc839, 0xc839},
-                   {0xcb20, 0xcb20}, {0xcf08, 0xcf09}, {0xd2f0, 0xd2f0}};
+        bool bull_only;
+    } devices[] = {
+        {0x1003, 0x101b},       {0xa2d2, 0xa2d2},       {0xc738, 0xc73b},
+        {0xc839, 0xc839},       {0xcb20, 0xcb20},       {0xcf08, 0xcf09},
+        {0xd2f0, 0xd2f0},       {0x1b02, 0x1b02, true}, {0x1b33, 0x1b33, true},
+        {0x1b40, 0x1b41, true}, {0x1b50, 0x1b50, true}, {0x1b60, 0x1b61, true},
+        {0x1b73, 0x1b73, true}, {0x1b83, 0x1b83, true}, {0x1b93, 0x1b94, true},
+        {0x1ba0, 0x1ba0, true}, {0x1bb4, 0x1bb5, true}, {0x1bc4, 0x1bc6, true},
+        {0x1bd0, 0x1bd5, true}, {0x1bf0, 0x1bf0, true},
+    };
     unsigned device = node->facts.device_id;
 
     for (unsigned i = 0; i < G_N_ELEMENTS(devices); i++)
         if (device >= devices[i].first && device <= devices[i].last)
-            return true;
-    return node->facts.vendor_id == VENDOR_BULL && device >= 0x1b02 && device <= 0x1bf0;
+            return !devices[i].bull_only || node->facts.vendor_id == VENDOR_BULL;
+    return false;
 }
 
 void vendor_port_info_decode(uint8_t *data, PortFacts *facts)

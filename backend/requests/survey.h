@@ -9,7 +9,8 @@
  * that earlier runs saw and that are missing now are added as gone, and this run's are stored. */
 Request *discover_request_new(bool remember);
 
-/* Subscribes to traps and starts the patrol; may be submitted right behind discovery. */
+/* Subscribes to traps and starts the patrol; may be submitted right behind discovery. Once that has
+ * ended, the journal's latest events come out, then ours and other ibconsoles' as they happen. */
 Request *watch_request_new(void);
 
 /* Reads everything again, now. */
