@@ -3,6 +3,8 @@
 
 #include "backend/fabric/fabric.h"
 
+#include <stdio.h>
+
 /* A subnet has 49,151 LIDs; that many switches of 254 ports make a dump of under 2 GiB. */
 #define DUMP_MAX_NODES 65536
 #define DUMP_MAX_BYTES ((size_t)2 << 30)
@@ -21,4 +23,4 @@ Fabric *dump_read_excerpt(const char *path, GHashTable *name_map, GError **short
                           GError **error);
 
 /* The present nodes and their links, in ibnetdiscover's plain format. */
-GString *dump_format(const Fabric *fabric);
+void dump_write(FILE *out, const Fabric *fabric);

@@ -1,0 +1,16 @@
+/* A fabric in the formats of other tools. Only present nodes count, and SHARP nodes are no hosts.
+ * A write error is left in the stream. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+#include <stdio.h>
+
+/* Prometheus' text format, with the counters of the ports that have been read. */
+void export_prometheus(FILE *out, const Fabric *fabric);
+
+/* A Graphviz graph, with a fat tree's levels as ranks. */
+void export_dot(FILE *out, const Fabric *fabric);
+
+/* Slurm's topology.conf, for its tree plugin. */
+void export_slurm(FILE *out, const Fabric *fabric);
