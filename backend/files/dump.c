@@ -29,26 +29,34 @@ static bool read_dialect(TextFile *file, Fabric *fabric, GError **shortfall, GEr
                           "no nodes: the file is truncated, or not a dump from ibnetdiscover");
 }
 
-Fabric *dump_read_excerpt(const char *path, GHashTable *name_map, GError **shortfall,
-                          GError **error)
+static Fabric *read_fabric(TextFile *file, GHashTable *name_map, GError **shortfall, GError **error)
 {
-    g_autoptr(TextFile) file = text_file_read(path, DUMP_MAX_BYTES, error);
-    if (!file)
-        return NULL;
     g_autoptr(Fabric) fabric = fabric_new(name_map);
-    if (!read_dialect(file, fabric, shortfall, error))
-        return NULL;
-    if (*shortfall)
-        (*shortfall)->code = ERROR_FABRIC;
-    return g_steal_pointer(&fabric);
+    return read_dialect(file, fabric, shortfall, error) ? g_steal_pointer(&fabric) : NULL;
+}
+
+Fabric *dump_read_text(TextFile *file, GHashTable *name_map, GError **error)
+{
+    GError *shortfall = NULL;
+    g_autoptr(Fabric) fabric = read_fabric(file, name_map, &shortfall, error);
+    if (!shortfall)
+        return g_steal_pointer(&fabric);
+    g_propagate_error(error, shortfall);
+    return NULL;
 }
 
 Fabric *dump_read(const char *path, GHashTable *name_map, GError **error)
 {
-    g_autoptr(GError) shortfall = NULL;
-    g_autoptr(Fabric) fabric = dump_read_excerpt(path, name_map, &shortfall, error);
-    if (!shortfall)
-        return g_steal_pointer(&fabric);
-    g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_INPUT, shortfall->message);
-    return NULL;
+    g_autoptr(TextFile) file = text_file_read(path, DUMP_MAX_BYTES, error);
+    return file ? dump_read_text(file, name_map, error) : NULL;
+}
+
+Fabric *dump_read_excerpt(const char *path, GHashTable *name_map, GError **shortfall,
+                          GError **error)
+{
+    g_autoptr(TextFile) file = text_file_read(path, DUMP_MAX_BYTES, error);
+    Fabric *fabric = file ? read_fabric(file, name_map, shortfall, error) : NULL;
+    if (*shortfall)
+        (*shortfall)->code = ERROR_FABRIC;
+    return fabric;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/fabric/fabric.h"
+#include "backend/files/text_file.h"
 
 #include <stdio.h>
 
@@ -17,7 +18,10 @@
  * origin, vendors or devices, and an adapter in it goes by the GUID of its lowest port. */
 Fabric *dump_read(const char *path, GHashTable *name_map, GError **error);
 
-/* The same, but it also takes -p output that lacks lines, as grep leaves it. It then sets
+/* The same, for a file of which no line has been taken yet. */
+Fabric *dump_read_text(TextFile *file, GHashTable *name_map, GError **error);
+
+/* Like dump_read(), but it also takes -p output that lacks lines, as grep leaves it. It then sets
  * `shortfall`, an ERROR_FABRIC that the user must be shown: this is not the whole fabric. */
 Fabric *dump_read_excerpt(const char *path, GHashTable *name_map, GError **shortfall,
                           GError **error);

@@ -70,7 +70,9 @@ static void write_node(FILE *out, const Fabric *fabric, const Node *node)
 
     fprintf(out, "\n%s\t%u ", kinds[node->type].heading, node->port_count);
     write_id(out, node);
-    fprintf(out, "\t\t# \"%s\"", node->description ? node->description : "");
+    fputs("\t\t#", out);
+    if (node->description)
+        fprintf(out, " \"%s\"", node->description);
     if (node_is_switch(node))
         fprintf(out, " base port 0 lid %u lmc %u", port_lid(management), management->facts.lmc);
     fputc('\n', out);
