@@ -5,6 +5,7 @@
  * `quitting`. */
 #pragma once
 
+#include "backend/fabric/event_log.h"
 #include "backend/worker.h"
 #include "tui/front_end.h"
 
@@ -31,7 +32,7 @@ struct Session {
     Fabric *fabric;          /* NULL until the session is open */
     Worker *worker;          /* NULL for a saved fabric */
     bool discovered;         /* the first picture is in, or the file is read */
-    struct EventLog *events; /* never NULL; starts from the journal once the session watches */
+    EventLog *events; /* never NULL; starts from the journal once the session watches */
 
     volatile sig_atomic_t quitting; /* set it to leave; SIGINT, SIGTERM and SIGHUP do */
     volatile sig_atomic_t signal;   /* which of those came, or 0 */
@@ -52,6 +53,12 @@ bool session_configure(Session *session, GError **error);
  * leaves this to the first command that needs a fabric. */
 bool session_open(Session *session, GError **error);
 
+/* Whether the fabric is, or will be, a saved one. */
+bool session_is_offline(const Session *session);
+
+/* Why there is no picture of the fabric, or why a saved one is incomplete; else NULL. */
+const GError *session_shortfall(const Session *session);
+
 /* Moves to another local port, or stays where it is and fails. Other running commands are dropped.
  */
 bool session_attach(Session *session, const char *adapter, int port, GError **error);
@@ -68,6 +75,9 @@ void session_pump(Session *session);
 
 G_GNUC_PRINTF(3, 4)
 void session_say(Session *session, Severity severity, const char *format, ...);
+
+/* Has messages begin with "FILE:LINE", or not for NULL. Borrows it, and gives the former one. */
+const char *session_set_location(Session *session, const char *location);
 
 /* What a feature keeps for the length of the session, its `set` variables included. */
 typedef struct {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/session.h"
+#include "tui/times.h"
 
 #include <stddef.h>
 
@@ -39,5 +40,5 @@ void variables_clear(Session *session);
 bool variable_set(Session *session, const Variable *variable, const char *text, GError **error);
 char *variable_text(Session *session, const Variable *variable);
 
-/* "90", "90s", "5m", "2h", "1d", "1w", "1h30m" or "0.5s", as microseconds. */
-bool duration_parse(const char *text, int64_t *microseconds, GError **error);
+/* What it may be set to, in words: "on or off". */
+char *variable_values(const Variable *variable);

@@ -43,6 +43,9 @@ const char *call_arg(const Call *call, unsigned index);
 G_GNUC_PRINTF(3, 4) void call_fail(Call *call, int status, const char *format, ...);
 void call_fail_with(Call *call, GError *error);
 
+/* The exit status that an error leads to. */
+int error_status(const GError *error);
+
 G_GNUC_PRINTF(3, 4) void call_say(Call *call, Severity severity, const char *format, ...);
 void call_show_text(Call *call, const char *title, const char *text);
 
@@ -57,6 +60,9 @@ void call_after(Call *call, unsigned delay_ms, Step *then);
 
 /* Goes on once the fabric is there, for a command that needs one only sometimes. */
 void call_await_fabric(Call *call, Step *then);
+
+/* Goes on when nothing else is pending any more, unless the call has failed by then. */
+void call_when_idle(Call *call, Step *then);
 
 /* For any other wait. Releasing the last hold outside a step ends and frees the call. */
 void call_hold(Call *call);

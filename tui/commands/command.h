@@ -9,7 +9,7 @@
 typedef enum {
     IN_SHELL = 1 << 0,
     IN_CONSOLE = 1 << 1,
-    IN_CONFIG = 1 << 2,
+    IN_CONFIG = 1 << 2, /* it must then end within its `run` */
 
     NEEDS_FABRIC = 1 << 3, /* runs once discovery has ended or the saved fabric is read */
     NEEDS_LIVE = 1 << 4,   /* the same, but a saved fabric will not do */
@@ -30,6 +30,7 @@ typedef struct {
     Completer *complete;
     char letter;
     bool value_optional;
+    bool secret; /* its value is a key */
 } Option;
 
 struct Command {
@@ -61,6 +62,7 @@ typedef struct {
     /* It is about to be freed, and the worker has stopped. */
     void (*closed)(Session *session);
 
+    /* An event that has a line of its own and is not from the journal's past. */
     void (*event)(Session *session, const Event *event);
 
     /* Before any command that needs a fabric runs. It may replace arguments, submit and fail: the
@@ -74,10 +76,24 @@ extern const CommandGroup listing_commands, health_commands, change_commands, ev
 /* Ends with NULL. */
 extern const CommandGroup *const command_groups[];
 
+#define FOR_EACH_GROUP(group)                                                                     \
+    for (const CommandGroup *const *group##_at = command_groups, *group; ((group) = *group##_at); \
+         group##_at++)
+
+#define FOR_EACH_COMMAND(command)                                 \
+    for (const Command *command = command_after(NULL); (command); \
+         (command) = command_after(command))
+
+/* The first for NULL, and NULL after the last. */
+const Command *command_after(const Command *command);
 const Command *command_find(const char *name);
 
 /* Whether it may run in this front end, on this kind of fabric, and given --read-only. */
 bool command_is_available(const Session *session, const Command *command);
+
+/* The same, with the reason; `where` is one of the IN_ flags. */
+bool command_may_run(const Session *session, const Command *command, unsigned where,
+                     GError **error);
 
 /* Starts a line from the prompt or a key. Errors go to the front end. */
 void command_run_line(Session *session, const char *line);
@@ -90,6 +106,9 @@ bool command_line_is_secret(const char *line);
 
 /* The words as a line, quoted only where they need it. */
 char *command_join(char *const *words);
+
+/* "show NODE [PORT]" */
+char *command_usage(const Command *command);
 
 /* The text of `help NAME`. */
 char *command_help(const Command *command);

@@ -17,6 +17,10 @@ typedef void Completer(Completion *completion);
 
 /* Keeps a copy of the candidate if it begins with the word, in any letter case. */
 void completion_offer(Completion *completion, const char *candidate);
+void completion_offer_all(Completion *completion, const char *const *candidates);
+
+/* Has the word completed as if its first bytes were not there. */
+void complete_after(Completion *completion, size_t skipped, Completer *complete);
 
 void complete_commands(Completion *completion);
 void complete_files(Completion *completion);
@@ -35,5 +39,6 @@ GPtrArray *complete_line(Session *session, const char *line, size_t *start);
 GPtrArray *complete_filter_line(Session *session, const Table *table, const char *line,
                                 size_t *start);
 
-/* For words that a shell has split; the last is the one to complete. Nothing is quoted. */
+/* For words that a shell has split; the last is the one to complete. Nothing is quoted. It reads
+ * the dump if --load is among them. */
 GPtrArray *complete_words(Session *session, char *const *words);

@@ -1,6 +1,7 @@
 /* The tables of ports, links and nodes. */
 #pragma once
 
+#include "tui/tables/node_index.h"
 #include "tui/tables/table.h"
 
 extern const Table ports_table; /* rows are Ports */
@@ -16,5 +17,5 @@ void port_note(Cell *cell, const Port *port, Session *session);
 /* What the note says of a port that was disabled on purpose; NULL for any other. */
 const char *port_hold_note(const Fabric *fabric, const Port *port);
 
-/* The present nodes by name, as a new array. */
-GPtrArray *nodes_by_name(Session *session);
+/* Unknown for an adapter from a dump that gave only its ports' GUIDs. */
+void cell_node_guid(Cell *cell, const Node *node);

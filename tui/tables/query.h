@@ -13,6 +13,7 @@ struct Query {
     Filter *filter;     /* owned; may be NULL */
     const Column *sort; /* NULL keeps the order */
     bool descending;
+    GPtrArray *named; /* the Columns that query_set_columns() was given, or NULL */
 };
 
 /* With the default columns for the format. */
@@ -20,6 +21,8 @@ Query *query_new(const Table *table, Format format);
 void query_free(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
+/* By Format; ends with NULL. */
+extern const char *const format_names[];
 bool format_parse(const char *name, Format *format, GError **error);
 
 /* "a,b"; "+a,b" adds to those there are; "all". */

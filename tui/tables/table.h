@@ -16,6 +16,8 @@ typedef enum {
     COLUMN_FLAG,   /* cell_number, 0 or 1 */
 } ColumnType;
 
+#define MAX_CHOICES 32
+
 /* How the console colours a cell. */
 typedef enum { TONE_PLAIN, TONE_DIM, TONE_WARNING, TONE_ERROR } Tone;
 
@@ -38,7 +40,7 @@ typedef struct {
     ColumnType type;
     void (*fill)(Cell *cell, const void *row, Session *session, int which);
     int which;                          /* for columns that share a `fill` */
-    const char *(*choices)(unsigned n); /* the name for each n below 32; NULL for none */
+    const char *(*choices)(unsigned n); /* the name for each n below MAX_CHOICES; NULL for none */
     bool largest_first;                 /* the order that the console tries first */
     bool searched;                      /* bare words look in this text too */
 
@@ -57,17 +59,9 @@ typedef struct Table {
     const char *data_columns; /* the default for JSON and CSV; if NULL, all of the first array */
     bool json_lines;          /* an object a line instead of an array */
 
-    /* Each of the rest may be NULL. An array of rows must keep them alive by itself. */
-
-    /* A new array of all rows in their usual order. */
+    /* These two may be NULL. A new array of all rows in their usual order; a row's port. */
     GPtrArray *(*collect)(Session *session);
     Port *(*port)(const void *row, Session *session);
-    /* Tells the same thing across collections, where the row's pointer does not. */
-    uint64_t (*key)(const void *row);
-    /* A new array of the rows, of this table, that the row opens to; NULL if there are none. */
-    GPtrArray *(*parts)(const void *row, Session *session);
-    /* Lines for the details pane. */
-    char *(*explain)(const void *row, Session *session);
 } Table;
 
 /* In any letter case. The error lists the table's columns. */
@@ -84,6 +78,10 @@ const char *column_show(const Column *column, const void *row, Session *session,
 
 /* A filled cell as programs read it; NULL if unknown. */
 const char *cell_value_text(const Column *column, Cell *cell);
+
+/* The name of a choice or of a flag's value, or NULL; and all of them, with commas between. */
+const char *column_choice(const Column *column, unsigned n);
+char *column_choices(const Column *column);
 
 bool column_aligns_right(const Column *column);
 

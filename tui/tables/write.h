@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/tables/query.h"
+#include "tui/text.h"
 
 /* Takes a piece of output; false stops the writing. */
 typedef bool Sink(const char *bytes, size_t size, void *data);
@@ -13,6 +14,3 @@ GString *rows_to_string(const Query *query, const GPtrArray *rows, Session *sess
 /* For rows that come one by one: the heading, if the format has one, and then each as a line. */
 void heading_append(GString *out, const Query *query);
 void row_append(GString *out, const Query *query, const void *row, Session *session);
-
-/* Terminal columns that UTF-8 text takes. */
-size_t text_width(const char *text);

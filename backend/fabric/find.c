@@ -1,0 +1,362 @@
+#include "backend/fabric/find.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+#include "backend/fabric/reach.h"
+
+#include <string.h>
+
+#define NAMES_IN_ERROR 8
+
+G_GNUC_PRINTF(2, 3)
+static bool fail(GError **error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(IBCONSOLE_ERROR, ERROR_INPUT, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+bool port_is_known(const Port *port)
+{
+    return node_is_switch(port->node) || port->facts.guid || port->facts.phys ||
+           port_last_peer(port);
+}
+
+static Found *found_new(void)
+{
+    Found *found = g_new(Found, 1);
+
+    *found = (Found){g_ptr_array_new(), g_ptr_array_new()};
+    return found;
+}
+
+void found_free(Found *found)
+{
+    if (!found)
+        return;
+    g_ptr_array_unref(found->nodes);
+    g_ptr_array_unref(found->ports);
+    g_free(found);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return node_compare(*(Node *const *)a, *(Node *const *)b);
+}
+
+static bool is_findable(const Node *node)
+{
+    return node && node->facts.presence != NODE_DISMISSED;
+}
+
+/* A switch's port 0 stands for the switch, any other port for itself. */
+static bool take_end_port(Found *found, Port *port)
+{
+    g_ptr_array_add(found->nodes, port->node);
+    if (!node_is_switch(port->node))
+        g_ptr_array_add(found->ports, port);
+    return true;
+}
+
+static bool is_same(const char *a, const char *b)
+{
+    return a && b && !g_ascii_strcasecmp(a, b);
+}
+
+static bool fail_shared(GPtrArray *nodes, const char *name, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(nodes->len, NAMES_IN_ERROR); i++) {
+        const Node *node = nodes->pdata[i];
+
+        g_string_append_printf(list, "\n  " GUID_FORMAT "  %s", node->guid, node_label(node).text);
+        FOR_EACH_PORT(node, port) {
+            if (port_last_peer(port)) {
+                g_string_append_printf(list, " at %s", port_label(port_last_peer(port)).text);
+                break;
+            }
+        }
+    }
+    if (nodes->len > NAMES_IN_ERROR)
+        g_string_append_printf(list, "\n  and %u more", nodes->len - NAMES_IN_ERROR);
+    return fail(error, "%u nodes answer to '%s'; name one by its GUID:%s", nodes->len, name,
+                list->str);
+}
+
+static bool owns_lid(const Port *port, unsigned lid)
+{
+    unsigned base = port->facts.lid;
+
+    return base && lid >= base && lid < base + (1U << port->facts.lmc);
+}
+
+/* The end ports that have the LID or port GUID, in nodes of one presence. */
+static void collect_by_number(const Fabric *fabric, uint64_t number, Presence presence,
+                              Found *found)
+{
+    FOR_EACH_NODE(fabric, node) {
+        unsigned last = node_is_switch(node) ? 0 : node->port_count;
+
+        for (unsigned i = 0; node->facts.presence == presence && i <= last; i++) {
+            Port *port = &node->ports[i];
+
+            if (number <= MAX_UNICAST_LID ? owns_lid(port, number) : port->facts.guid == number)
+                take_end_port(found, port);
+        }
+    }
+}
+
+static bool find_by_number(const Fabric *fabric, const char *name, uint64_t number, Found *found,
+                           GError **error)
+{
+    Node *node = number > MAX_UNICAST_LID ? fabric_node(fabric, number) : NULL;
+
+    if (is_findable(node)) {
+        g_ptr_array_add(found->nodes, node);
+        return true;
+    }
+    collect_by_number(fabric, number, NODE_PRESENT, found);
+    if (!found->nodes->len)
+        collect_by_number(fabric, number, NODE_GONE, found);
+    if (found->nodes->len > 1)
+        return fail_shared(found->nodes, name, error);
+    return found->nodes->len ||
+           fail(error, "no node has the %s %s", number > MAX_UNICAST_LID ? "GUID" : "LID", name);
+}
+
+/* Decimal, "0x" and hexadecimal, or a GUID in four groups with colons. */
+static bool parse_number(const char *text, guint64 *number)
+{
+    if (strlen(text) == 19 && text[4] == ':') {
+        g_auto(GStrv) groups = g_strsplit(text, ":", -1);
+        g_autofree char *digits = g_strjoinv("", groups);
+
+        return g_ascii_string_to_unsigned(digits, 16, 0, G_MAXUINT64, number, NULL);
+    }
+
+    bool is_hex = !g_ascii_strncasecmp(text, "0x", 2);
+    return g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, G_MAXUINT64,
+                                      number, NULL);
+}
+
+static bool find_by_route(const Fabric *fabric, const char *route, Found *found, GError **error)
+{
+    g_auto(GStrv) hops = g_strsplit(route, ",", -1);
+    Port *at = fabric->origin;
+
+    if (!at)
+        return fail(error,
+                    "a directed route has no start: the dump does not say where it was made");
+    if (g_strcmp0(hops[0], "0") || g_strv_length(hops) > MAX_HOPS + 1)
+        return fail(error, "a directed route is 0 and at most %d ports, as in dr:0,1,4", MAX_HOPS);
+    for (char **hop = hops + 1; *hop; hop++) {
+        Node *node = at->node;
+        guint64 exit;
+
+        if (!g_ascii_string_to_unsigned(*hop, 10, 1, node->port_count, &exit, NULL))
+            return fail(error, "dr:%s: %s has no port '%s'", route, node_label(node).text, *hop);
+        if (!node_is_switch(node) && (hop != hops + 1 || exit != at->number))
+            return fail(error, "dr:%s: packets cannot leave by %s", route,
+                        port_label(&node->ports[exit]).text);
+        at = node->ports[exit].peer;
+        if (!at)
+            return fail(error, "dr:%s: nothing is reached through %s", route,
+                        port_label(&node->ports[exit]).text);
+    }
+    return take_end_port(found, at);
+}
+
+/* "gpu07/mlx5_8"; or "core/L20", which takes in "core/L20/U2". */
+static bool is_member_called(const Node *node, const char *name)
+{
+    size_t length = node->member ? strlen(node->family) : 0;
+
+    if (!length || g_ascii_strncasecmp(name, node->family, length) || name[length] != '/')
+        return false;
+    name += length + 1;
+    length = strlen(name);
+    return is_same(node->member, name) ||
+           (!g_ascii_strncasecmp(node->member, name, length) && node->member[length] == '/');
+}
+
+static bool is_called(const Node *node, const char *name)
+{
+    if (is_same(node->name, name) || is_same(node->description, name) ||
+        is_same(node->family, name) || is_member_called(node, name))
+        return true;
+    return g_str_has_suffix(name, ")") && is_same(node_label(node).text, name);
+}
+
+static bool is_called_without_domain(const Node *node, const char *name)
+{
+    size_t length = strlen(name);
+
+    return node->family && !g_ascii_strncasecmp(node->family, name, length) &&
+           node->family[length] == '.';
+}
+
+static bool has_same_place(const Node *a, const Node *b)
+{
+    return a->type == b->type && !name_compare(a->name, b->name);
+}
+
+/* A replaced adapter leaves a gone node of the same name behind. `nodes` is sorted by name. */
+static void drop_replaced(GPtrArray *nodes)
+{
+    int kept = 0;
+
+    for (unsigned first = 0, end = 0; first < nodes->len; first = end) {
+        const Node *leader = nodes->pdata[first];
+        bool any_present = false;
+
+        for (; end < nodes->len && has_same_place(leader, nodes->pdata[end]); end++)
+            any_present |= node_is_present(nodes->pdata[end]);
+        for (unsigned i = first; i < end; i++)
+            if (!any_present || node_is_present(nodes->pdata[i]))
+                nodes->pdata[kept++] = nodes->pdata[i];
+    }
+    g_ptr_array_set_size(nodes, kept);
+}
+
+/* Whether they are distinct members of one host or chassis. */
+static bool are_related(const GPtrArray *nodes)
+{
+    for (unsigned i = 1; i < nodes->len; i++) {
+        const Node *a = nodes->pdata[i - 1], *b = nodes->pdata[i];
+
+        if (!is_same(a->family, b->family) || a->type != b->type || !a->member || !b->member ||
+            is_same(a->member, b->member))
+            return false;
+    }
+    return true;
+}
+
+static void collect_by_name(const Fabric *fabric, const char *name,
+                            bool (*test)(const Node *, const char *), GPtrArray *nodes)
+{
+    FOR_EACH_NODE(fabric, node)
+        if (is_findable(node) && test(node, name))
+            g_ptr_array_add(nodes, node);
+}
+
+static bool find_by_name(const Fabric *fabric, const char *name, Found *found, GError **error)
+{
+    GPtrArray *nodes = found->nodes;
+
+    collect_by_name(fabric, name, is_called, nodes);
+    if (!nodes->len)
+        collect_by_name(fabric, name, is_called_without_domain, nodes);
+    if (!nodes->len)
+        return fail(error, "no node is called '%s'", name);
+    g_ptr_array_sort(nodes, compare_nodes);
+    drop_replaced(nodes);
+    return are_related(nodes) || fail_shared(nodes, name, error);
+}
+
+static bool find_nodes(const Fabric *fabric, const char *name, Found *found, GError **error)
+{
+    guint64 number;
+
+    if (!*name)
+        return fail(error, "the node's name is empty");
+    if (!g_ascii_strncasecmp(name, "dr:", 3))
+        return find_by_route(fabric, name + 3, found, error);
+    if (parse_number(name, &number))
+        return find_by_number(fabric, name, number, found, error);
+    return find_by_name(fabric, name, found, error);
+}
+
+static bool parse_ports(const char *text, bool wanted[MAX_PORTS + 1], GError **error)
+{
+    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
+    bool valid = *ranges != NULL;
+
+    for (char **range = ranges; valid && *range; range++) {
+        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
+        guint64 first = 1, last = 0;
+
+        valid = ends[0] &&
+                g_ascii_string_to_unsigned(g_strstrip(ends[0]), 10, 1, MAX_PORTS, &first, NULL) &&
+                g_ascii_string_to_unsigned(g_strstrip(ends[1] ? ends[1] : ends[0]), 10, first,
+                                           MAX_PORTS, &last, NULL);
+        for (; first <= last; first++)
+            wanted[first] = true;
+    }
+    return valid ||
+           fail(error, "'%s' is not a list of ports from 1 to %d, such as 1-4,7", text, MAX_PORTS);
+}
+
+static bool take_ports(Found *found, const char *text, GError **error)
+{
+    bool wanted[MAX_PORTS + 1] = {0};
+
+    if (!parse_ports(text, wanted, error))
+        return false;
+    g_ptr_array_set_size(found->ports, 0);
+    for (unsigned i = 0; i < found->nodes->len; i++) {
+        Node *node = found->nodes->pdata[i];
+
+        for (unsigned number = 1; number <= MAX_PORTS; number++) {
+            if (wanted[number] && number > node->port_count)
+                return fail(error, "%s has no port %u; its last is %u", node_label(node).text,
+                            number, node->port_count);
+            if (wanted[number])
+                g_ptr_array_add(found->ports, &node->ports[number]);
+        }
+    }
+    return true;
+}
+
+Found *find(const Fabric *fabric, const char *node, const char *ports, GError **error)
+{
+    g_autoptr(Found) found = found_new();
+    g_autofree char *name = g_strstrip(g_strdup(node));
+
+    if (!find_nodes(fabric, name, found, error) || (ports && !take_ports(found, ports, error)))
+        return NULL;
+    found->whole_nodes = !found->ports->len;
+    for (unsigned i = 0; found->whole_nodes && i < found->nodes->len; i++)
+        FOR_EACH_PORT((Node *)found->nodes->pdata[i], port)
+            if (port_is_known(port))
+                g_ptr_array_add(found->ports, port);
+    return g_steal_pointer(&found);
+}
+
+Found *found_from_ids(const Fabric *fabric, const GArray *ids)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Found *found = found_new();
+
+    for (unsigned i = 0; i < ids->len; i++) {
+        Port *named = fabric_port(fabric, g_array_index(ids, PortId, i));
+
+        if (!named)
+            continue;
+        if (g_hash_table_add(seen, named->node))
+            g_ptr_array_add(found->nodes, named->node);
+        found->whole_nodes |= !named->number;
+        FOR_EACH_PORT(named->node, port)
+            if ((named->number ? port == named : port_is_known(port)) &&
+                g_hash_table_add(seen, port))
+                g_ptr_array_add(found->ports, port);
+    }
+    g_ptr_array_sort(found->nodes, compare_nodes);
+    return found;
+}
+
+GArray *found_port_ids(const Found *found)
+{
+    GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(PortId), found->ports->len);
+
+    for (unsigned i = 0; i < found->ports->len; i++) {
+        PortId id = port_id(found->ports->pdata[i]);
+
+        g_array_append_val(ids, id);
+    }
+    return ids;
+}

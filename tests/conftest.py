@@ -1,0 +1,49 @@
+"""What all tests share: the built programs, dumps, and a home folder of their own."""
+import os
+from pathlib import Path
+
+import pytest
+
+from support.paths import BUILD_DIR
+from support.program import Ibconsole
+
+SUPPORT = Path(__file__).parent / "support"
+
+pytest_plugins = [
+    f"support.{name}" for name in ("ibsim", "lab", "terminal") if (SUPPORT / f"{name}.py").exists()
+]
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """Keeps each test from the user's config and state, and from other tests'."""
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("IBCONSOLE_STATE_DIR", str(tmp_path / "state"))
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME",
+                 "INPUTRC", "NO_COLOR", "SUDO_USER"):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return BUILD_DIR
+
+
+@pytest.fixture(scope="session")
+def ibconsole():
+    """Runs the program outside any simulator: for saved fabrics and what needs no fabric."""
+    return Ibconsole()
+
+
+@pytest.fixture(scope="session")
+def shared_dump():
+    """Gives the path of a real cluster's dump, or skips the test without IBCONSOLE_FABRICS."""
+    def find(name):
+        folder = os.environ.get("IBCONSOLE_FABRICS")
+        if not folder or not Path(folder, name).exists():
+            pytest.skip(f"IBCONSOLE_FABRICS does not name a folder with {name}")
+        return Path(folder, name).resolve()
+    return find

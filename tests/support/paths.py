@@ -1,0 +1,23 @@
+"""Where things are. Looked up once, before any test has changed the environment."""
+import os
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD_DIR = Path(os.environ.get("IBCONSOLE_BUILD", ROOT / "build")).resolve()
+IBCONSOLE = BUILD_DIR / "tui" / "ibconsole"
+LAB = BUILD_DIR / "contrib" / "lab" / "ibconsole-lab"
+
+# infiniband-diags is in sbin, which an ordinary user's PATH lacks.
+os.environ["PATH"] += ":/usr/sbin:/sbin"
+
+
+def _find_opensm():
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    places = (os.environ.get("IBCONSOLE_OPENSM"), data / "ibconsole/opensm/usr/sbin/opensm", "opensm")
+    return next(filter(None, (shutil.which(str(place)) for place in places if place)), None)
+
+
+OPENSM = _find_opensm()
+if OPENSM:
+    os.environ["IBCONSOLE_OPENSM"] = OPENSM

@@ -1,0 +1,68 @@
+#include "backend/files/netdisc.h"
+#include "tui/commands/calls.h"
+#include "tui/commands/help.h"
+#include "tui/demo.h"
+#include "tui/options.h"
+#include "tui/shell.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+int console_run(Session *session);
+
+static int print_help(Session *session, const Command *command)
+{
+    g_autofree char *text = command ? command_help(command) : help_overview(session);
+
+    fputs(text, stdout);
+    return 0;
+}
+
+/* Gives the exit status, unless it sets `error`. */
+static int run(Session *session, char **words, GError **error)
+{
+    g_auto(GStrv) with_keys = g_strdupv(words);
+    g_autoptr(Invocation) invocation = invocation_parse(words, error);
+
+    if (!invocation)
+        return 0;
+    if (invocation_option(invocation, "version"))
+        return puts("ibconsole " IBCONSOLE_VERSION) < 0;
+    if (invocation_option(invocation, "help"))
+        return print_help(session, invocation->command);
+    if (!invocation_check(invocation, true, error) || !options_apply(session, invocation, error))
+        return 0;
+    if (invocation_option(invocation, "demo")) {
+        demo_exec(with_keys, error);
+        return 0;
+    }
+
+    /* A closed pipe must not end a process that has changes to revert. */
+    signal(SIGPIPE, SIG_IGN);
+    if (!invocation->command)
+        return console_run(session);
+    return session_configure(session, error) ? shell_run(session, g_steal_pointer(&invocation)) : 0;
+}
+
+int main(int argc, char **argv)
+{
+    netdisc_serve_if_child(argc, argv);
+    setlocale(LC_CTYPE, "");
+
+    g_autoptr(GError) error = NULL;
+    Session *session = session_new();
+    session->front_end = &shell_front_end;
+
+    int status = run(session, argv + (argc > 0), &error), caught = session->signal;
+    session->front_end = &shell_front_end;
+    if (error) {
+        session_say(session, SEVERITY_ERROR, "%s", error->message);
+        status = error_status(error);
+    }
+    session_free(session);
+
+    /* Dying of the signal tells a calling script to stop too. */
+    if (status == STATUS_UNFINISHED && caught)
+        raise(caught);
+    return status == STATUS_UNFINISHED ? ERROR_FABRIC : status;
+}

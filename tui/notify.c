@@ -1,0 +1,176 @@
+#include "tui/notify.h"
+
+#include "backend/fabric/error.h"
+#include "backend/files/state.h"
+#include "tui/hook.h"
+#include "tui/tables/events.h"
+#include "tui/tables/write.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <syslog.h>
+#include <unistd.h>
+
+/* The right to do one job, which is a lock on a file. The file holds the time of the latest event
+ * that was passed on, so that whoever comes next does not repeat it. */
+typedef struct {
+    bool is_ours;
+    int fd;
+    int64_t done_until;
+} Duty;
+
+typedef struct {
+    bool syslog;
+    char *program, *filter_text;
+    unsigned timeout;
+
+    Filter *filter;
+    Hook *hook;
+    Duty syslog_duty, hook_duty;
+} Notify;
+
+static void clear_notify(void *state)
+{
+    filter_free(((Notify *)state)->filter);
+}
+
+static const StateType notify_state = {sizeof(Notify), clear_notify};
+
+static void give_up(Duty *duty)
+{
+    if (duty->is_ours)
+        close(duty->fd);
+    *duty = (Duty){0};
+}
+
+/* False if another ibconsole has it. Without a state folder nobody can be asked, and twice is
+ * better than never. */
+static bool take_up(Duty *duty, Session *session, const char *job)
+{
+    const FabricStatus *status = &session->fabric->status;
+    g_autofree char *root = state_root(session->settings.state_dir);
+    g_autofree char *path = g_strdup_printf("%s/notify-%s-%u-%08x.lock", root, status->adapter,
+                                            status->adapter_port, g_str_hash(job));
+    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0660);
+
+    if (fd < 0)
+        return true;
+    if (flock(fd, LOCK_EX | LOCK_NB)) {
+        close(fd);
+        return false;
+    }
+    *duty = (Duty){.is_ours = true, .fd = fd};
+    if (pread(fd, &duty->done_until, sizeof duty->done_until, 0) != sizeof duty->done_until ||
+        duty->done_until > g_get_real_time())
+        duty->done_until = 0;
+    return true;
+}
+
+static bool claim(Duty *duty, Session *session, const char *job, const Event *event)
+{
+    if ((!duty->is_ours && !take_up(duty, session, job)) || event->time <= duty->done_until)
+        return false;
+    /* A full disk only brings back the small chance of a repeat. */
+    if (duty->is_ours)
+        (void)!pwrite(duty->fd, &event->time, sizeof event->time, 0);
+    return true;
+}
+
+static void to_syslog(Notify *notify, Session *session, const Event *event)
+{
+    static const int priorities[] = {LOG_INFO, LOG_WARNING, LOG_ERR};
+
+    /* Changes go to syslog as they are made, whatever is set here. */
+    if (event->source == SOURCE_ACTION || event_is_chatter(event) ||
+        !claim(&notify->syslog_duty, session, "syslog", event))
+        return;
+
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append_safely(line, event->text);
+    syslog(LOG_DAEMON | priorities[event->severity], "%s: %s", event->kind, line->str);
+}
+
+static void to_hook(Notify *notify, Session *session, const Event *event)
+{
+    if (!event_is_wanted(event, notify->filter, false, session))
+        return;
+
+    g_autofree char *job = g_strjoin("\n", notify->program, notify->filter_text, NULL);
+    if (!claim(&notify->hook_duty, session, job, event))
+        return;
+
+    g_autoptr(Query) query = query_new(&events_table, FORMAT_JSON);
+    GString *json = g_string_new(NULL);
+    row_append(json, query, event, session);
+    if (!notify->hook)
+        notify->hook = hook_new(session);
+    hook_run(notify->hook, text_split_words(notify->program, NULL), g_string_free(json, FALSE),
+             notify->timeout);
+}
+
+void notify_event(Session *session, const Event *event)
+{
+    Notify *notify = session_state(session, &notify_state);
+
+    if (!session_is_watching(session))
+        return;
+    if (notify->syslog)
+        to_syslog(notify, session, event);
+    else
+        give_up(&notify->syslog_duty);
+    if (notify->program)
+        to_hook(notify, session, event);
+}
+
+void notify_stop(Session *session)
+{
+    Notify *notify = session_state(session, &notify_state);
+
+    g_clear_pointer(&notify->hook, hook_free);
+    give_up(&notify->syslog_duty);
+    give_up(&notify->hook_duty);
+}
+
+static bool check_program(const char *program, GError **error)
+{
+    g_auto(GStrv) words = text_split_words(program, error);
+    g_autofree char *path = words && *words ? g_find_program_in_path(*words) : NULL;
+
+    if (words && !path)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "hook: no program '%s' can be run",
+                    *words ? *words : program);
+    return path != NULL;
+}
+
+static bool on_hook_changed(Session *session, GError **error)
+{
+    Notify *notify = session_state(session, &notify_state);
+
+    if (notify->program && !check_program(notify->program, error))
+        return false;
+
+    Filter *filter =
+        filter_parse(&events_table, notify->filter_text ? notify->filter_text : "", error);
+    if (!filter)
+        return false;
+    filter_free(notify->filter);
+    notify->filter = filter;
+    give_up(&notify->hook_duty);
+    return true;
+}
+
+#define AT(member) &notify_state, offsetof(Notify, member)
+
+const Variable notify_variables[] = {
+    {"syslog", "Send events to syslog while watching; changes go there in any case", VARIABLE_FLAG,
+     AT(syslog)},
+    {"hook",
+     "A program, with its arguments, to run for each chosen event while watching; it gets "
+     "the event as JSON on standard input",
+     VARIABLE_TEXT, AT(program), .changed = on_hook_changed},
+    {"hook-filter", "The FILTER that chooses events for the hook", VARIABLE_TEXT, AT(filter_text),
+     "severity>=warning", .changed = on_hook_changed},
+    {"hook-timeout", "How long the hook may run before it is killed", VARIABLE_DURATION,
+     AT(timeout), "30s", 1, 3600},
+    {0},
+};

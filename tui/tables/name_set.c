@@ -1,0 +1,230 @@
+#include "tui/tables/name_set.h"
+
+#include "backend/fabric/error.h"
+#include "backend/files/text_file.h"
+#include "tui/tables/host_list.h"
+#include "tui/tables/node_index.h"
+#include "tui/text.h"
+
+#include <unistd.h>
+
+#define MAX_FILE_BYTES (16 << 20)
+
+enum { UNTRIED, ABSENT, PRESENT };
+
+struct NameSet {
+    GPtrArray *names;  /* in folded case */
+    GHashTable *exact; /* the same names; NULL if they are parts */
+    bool has_guids;
+    GString *folded;
+
+    /* A node stands in many rows, so each answer is kept. */
+    GByteArray *by_node;
+    uint64_t revision;
+    GHashTable *by_name;
+    Fabric *scratch; /* its one node takes each bare name, to learn its short forms */
+};
+
+static const char *fold(NameSet *set, const char *text)
+{
+    GString *folded = set->folded;
+    bool is_ascii = true;
+
+    folded->len = 0;
+    text_append(folded, text, strlen(text));
+    for (char *c = folded->str; *c; c++) {
+        is_ascii &= !(*c & 0x80);
+        if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+    }
+    if (!is_ascii) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        g_autofree char *lower = g_utf8_casefold(valid, -1);
+
+        g_string_assign(folded, lower);
+    }
+    return folded->str;
+}
+
+/* A line is a whole description, or names and host lists with spaces or commas between. */
+static bool add_line(GPtrArray *names, char *line, GError **error)
+{
+    if (strpbrk(line, " \t") && !strchr(line, ',')) {
+        g_autofree char *whole = g_strdup(line);
+
+        g_ptr_array_add(names, g_strdup(g_strstrip(g_strdelimit(whole, "\"", ' '))));
+    }
+    return host_list_expand(g_strdelimit(line, " \t\"", ','), names, MAX_NAMES, error);
+}
+
+static bool add_file(GPtrArray *names, const char *path, GError **error)
+{
+    if (!*path || (!strcmp(path, "-") && isatty(STDIN_FILENO))) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "@ needs a file of names, as in @hosts");
+        return false;
+    }
+
+    g_autoptr(TextFile) file = text_file_read(path, MAX_FILE_BYTES, error);
+    for (char *line; file && (line = text_file_next(file));) {
+        g_autoptr(GError) why = NULL;
+        char *comment = strstr(line, " # ");
+
+        if (comment)
+            *comment = '\0';
+        if (*line != '#' && !add_line(names, g_strchomp(line), &why))
+            return text_file_fail(file, file->line, error, "%s", why->message);
+    }
+    return file != NULL;
+}
+
+static bool add_names(NameSet *set, const char *text, GError **error)
+{
+    if (*text == '@')
+        return add_file(set->names, text + 1, error);
+
+    /* A description may itself hold commas or brackets. */
+    if (set->exact && strpbrk(text, ",["))
+        g_ptr_array_add(set->names, g_strdup(text));
+    return host_list_expand(text, set->names, MAX_NAMES, error);
+}
+
+NameSet *name_set_new(const char *text, bool exact, GError **error)
+{
+    g_autoptr(NameSet) set = g_new0(NameSet, 1);
+
+    set->names = g_ptr_array_new_with_free_func(g_free);
+    set->folded = g_string_new(NULL);
+    set->by_node = g_byte_array_new();
+    set->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (exact || *text == '@' || strchr(text, '['))
+        set->exact = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!add_names(set, text, error))
+        return NULL;
+    for (unsigned i = 0; i < set->names->len; i++) {
+        char *name = g_strdup(fold(set, set->names->pdata[i]));
+
+        g_free(set->names->pdata[i]);
+        set->names->pdata[i] = name;
+        set->has_guids |= g_str_has_prefix(name, "0x");
+        if (set->exact)
+            g_hash_table_add(set->exact, name);
+    }
+    return g_steal_pointer(&set);
+}
+
+void name_set_free(NameSet *set)
+{
+    if (!set)
+        return;
+    g_clear_pointer(&set->exact, g_hash_table_unref);
+    g_clear_pointer(&set->scratch, fabric_free);
+    g_ptr_array_unref(set->names);
+    g_string_free(set->folded, TRUE);
+    g_byte_array_unref(set->by_node);
+    g_hash_table_unref(set->by_name);
+    g_free(set);
+}
+
+static bool has(NameSet *set, const char *name)
+{
+    if (!name)
+        return false;
+    name = fold(set, name);
+    if (set->exact)
+        return g_hash_table_contains(set->exact, name);
+    for (unsigned i = 0; i < set->names->len; i++)
+        if (strstr(name, set->names->pdata[i]))
+            return true;
+    return false;
+}
+
+static bool has_short_form(NameSet *set, const Node *node)
+{
+    Label form;
+
+    if (has(set, node->family))
+        return true;
+
+    /* Slurm knows hosts without their domain. */
+    size_t host = strcspn(node->family, ".");
+    if (node->family[host] && host < sizeof form.text) {
+        g_strlcpy(form.text, node->family, host + 1);
+        if (has(set, form.text))
+            return true;
+    }
+    if (!node->member || strlen(node->family) + strlen(node->member) + 2 > sizeof form.text)
+        return false;
+    stpcpy(stpcpy(stpcpy(form.text, node->family), "/"), node->member);
+    return has(set, form.text);
+}
+
+static bool has_guid(NameSet *set, uint64_t guid)
+{
+    char text[sizeof "0x0123456789abcdef"];
+
+    g_snprintf(text, sizeof text, GUID_FORMAT, guid);
+    return has(set, text);
+}
+
+static bool has_node(NameSet *set, const Node *node)
+{
+    if (has(set, node->name) || (node->description != node->name && has(set, node->description)) ||
+        (node->family && has_short_form(set, node)))
+        return true;
+    if (!set->has_guids)
+        return false;
+    FOR_EACH_PORT(node, port)
+        if (port->facts.guid && has_guid(set, port->facts.guid))
+            return true;
+    return has_guid(set, node->guid);
+}
+
+bool name_set_has_node(NameSet *set, const Node *node, Session *session)
+{
+    if (!node_is_indexed(session, node))
+        return has_node(set, node) || has(set, node_label(node).text);
+
+    const Fabric *fabric = session->fabric;
+    if (set->revision != fabric->revision || set->by_node->len != fabric->nodes->len) {
+        set->revision = fabric->revision;
+        g_byte_array_set_size(set->by_node, fabric->nodes->len);
+        memset(set->by_node->data, UNTRIED, set->by_node->len);
+    }
+
+    uint8_t *answer = &set->by_node->data[node->index];
+    if (*answer == UNTRIED)
+        *answer =
+            has_node(set, node) || has(set, node_indexed_label(session, node)) ? PRESENT : ABSENT;
+    return *answer == PRESENT;
+}
+
+static bool has_bare_name(NameSet *set, const char *name)
+{
+    int answer = GPOINTER_TO_INT(g_hash_table_lookup(set->by_name, name));
+
+    if (answer != UNTRIED)
+        return answer == PRESENT;
+    if (!set->scratch) {
+        set->scratch = fabric_new(NULL);
+        fabric_add_node(set->scratch, 1, NODE_ADAPTER, 1);
+        fabric_add_node(set->scratch, 2, NODE_SWITCH, 1);
+    }
+
+    Node *node = fabric_node(set->scratch, strchr(name, ';') ? 2 : 1);
+    node_set_description(set->scratch, node, name, strlen(name));
+    answer = has(set, name) || (node->family && has_short_form(set, node)) ? PRESENT : ABSENT;
+    g_hash_table_insert(set->by_name, g_strdup(name), GINT_TO_POINTER(answer));
+    return answer == PRESENT;
+}
+
+bool name_set_has_cell(NameSet *set, const Cell *cell, Session *session)
+{
+    if (cell->node)
+        return name_set_has_node(set, cell->node, session);
+    return cell->known && has_bare_name(set, cell->text);
+}
+
+bool name_set_occurs_in(NameSet *set, const char *text)
+{
+    return !set->exact && has(set, text);
+}
