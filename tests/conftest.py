@@ -47,3 +47,10 @@ def shared_dump():
             pytest.skip(f"IBCONSOLE_FABRICS does not name a folder with {name}")
         return Path(folder, name).resolve()
     return find
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "console":
+            item.add_marker(pytest.mark.threaded)

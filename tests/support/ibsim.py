@@ -97,7 +97,7 @@ class Ibsim:
         at = next(name for name in reversed(self.adapters) if name != self.host)
         self.sm = self.popen(
             OPENSM, "-F", "/dev/null", "-d", "0", "-d", "2", "-f", log,
-            env={"SIM_HOST": at, "OSM_CACHE_DIR": str(self.folder), "OSM_TMP_DIR": str(self.folder)},
+            env={"SIM_HOST": at, "OSM_CACHE_DIR": ".", "OSM_TMP_DIR": "."},
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
         def is_up():

@@ -14,7 +14,8 @@ os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 def _find_opensm():
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    places = (os.environ.get("IBCONSOLE_OPENSM"), data / "ibconsole/opensm/usr/sbin/opensm", "opensm")
+    unpacked = data / "ibconsole/opensm/usr/sbin/opensm"
+    places = (os.environ.get("IBCONSOLE_OPENSM"), unpacked, "opensm")
     return next(filter(None, (shutil.which(str(place)) for place in places if place)), None)
 
 
