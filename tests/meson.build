@@ -3,20 +3,13 @@ unit = meson.current_source_dir() / 'unit'
 unit_tests = run_command('find', unit, '-name', 'test_*.c', check: true).stdout().split()
 unit_helpers = run_command('find', unit, '-name', '*.c', '!', '-name', 'test_*', check: true).stdout().split()
 
-unit_support = static_library('unit_support', unit_helpers,
-  dependencies: tui,
-  build_by_default: false,
-)
+unit_support = static_library('unit_support', unit_helpers, dependencies: tui)
 
-unit_programs = []
 foreach source : unit_tests
   program = executable(fs.stem(source), source,
     link_with: unit_support,
     link_args: unfinished_link_args,
     dependencies: tui,
-    build_by_default: false,
   )
-  unit_programs += program
   test(fs.stem(source), program, protocol: 'tap', timeout: 120)
 endforeach
-alias_target('unit-tests', unit_programs)
