@@ -1,0 +1,163 @@
+#include "contrib/lab/run/lab.h"
+
+#include "backend/fabric/error.h"
+#include "contrib/lab/actions/action.h"
+#include "contrib/lab/channel.h"
+#include "contrib/lab/hardware/link.h"
+#include "contrib/lab/kernel/umad.h"
+#include "contrib/lab/run/opensm.h"
+#include "contrib/lab/run/preload.h"
+#include "contrib/lab/topology.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TRAINING_TIME (50 * MILLISECOND)
+
+Lab lab;
+
+static Outcome *report_ready;
+
+static char *host_folder(unsigned number)
+{
+    return g_strdup_printf("%s/host%u", lab.folder, number);
+}
+
+Host *lab_add_host(LabPort *const *ports, HostKind kind)
+{
+    static unsigned count;
+    g_autofree char *folder = host_folder(count++);
+    return host_new(folder, ports, kind);
+}
+
+static char **prepend(char **environment, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(environment, name);
+    g_autofree char *joined = g_strjoin(":", value, old && *old ? old : NULL, NULL);
+    return g_environ_setenv(environment, name, joined, true);
+}
+
+char **lab_environment(const Host *host)
+{
+    g_autofree char *folder = host ? g_strdup(host->folder) : host_folder(0);
+    g_autofree char *state = g_build_filename(lab.folder, "state", NULL);
+    g_autofree char *opensm = g_build_filename(lab.folder, "opensm", NULL);
+    const char *own_state = g_getenv("IBCONSOLE_STATE_DIR");
+
+    char **environment = prepend(g_get_environ(), "LD_PRELOAD", lab.preload);
+    /* AddressSanitizer would insist on being the first library. */
+    environment = prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    environment = g_environ_setenv(environment, HOST_VARIABLE, folder, true);
+    environment =
+        g_environ_setenv(environment, "IBCONSOLE_STATE_DIR", state, !own_state || !*own_state);
+    environment = g_environ_setenv(environment, "OSM_CACHE_DIR", opensm, true);
+    return g_environ_setenv(environment, "OSM_TMP_DIR", opensm, true);
+}
+
+bool lab_prepare(const LabOptions *options, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("ibconsole-lab-XXXXXX", error);
+    if (!folder)
+        return false;
+    lab.options = options;
+    lab.folder = realpath(folder, NULL);
+    lab.preload = preload_find();
+
+    g_autofree char *state = g_build_filename(lab.folder, "state", NULL);
+    g_autofree char *opensm = g_build_filename(lab.folder, "opensm", NULL);
+    mkdir(state, 0700);
+    mkdir(opensm, 0700);
+    return preload_prove(error);
+}
+
+static void read_first_message(void *data)
+{
+    Watch *watch = data;
+    Message message;
+    int attachment;
+    if (!channel_receive(watch->fd, &message, &attachment, 0)) {
+        watch_close(watch);
+        return;
+    }
+
+    g_autofree char *text = g_malloc0(message.size + 1);
+    int socket = watch_release(watch);
+    if (!channel_unpack(&message, attachment, text))
+        close(socket);
+    else if (message.kind == MESSAGE_OPEN)
+        kernel_open(socket, text);
+    else
+        action_serve(socket, text, message.size);
+}
+
+static void accept_connection(void *data)
+{
+    int socket = accept4(GPOINTER_TO_INT(data), NULL, NULL, SOCK_CLOEXEC);
+    if (socket >= 0) {
+        Watch *watch = watch_new(socket, read_first_message, NULL);
+        watch->data = watch;
+    }
+}
+
+static bool open_socket(GError **error)
+{
+    int socket = channel_listen(lab.folder);
+    if (socket < 0)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "cannot make a socket in %s: %s",
+                    lab.folder, g_strerror(errno));
+    else
+        watch_new(socket, accept_connection, GINT_TO_POINTER(socket));
+    return socket >= 0;
+}
+
+static bool attach_programs(GError **error)
+{
+    const LabOptions *options = lab.options;
+    unsigned count = options->at ? g_strv_length(options->at) : 0;
+    g_autofree LabPort **ports = g_new0(LabPort *, count + 2);
+    ports[0] = hardware_origin();
+    for (unsigned i = 0; i < count; i++)
+        if (!(ports[i] = hardware_find(options->at[i], error)))
+            return false;
+    lab.origin = ports[0];
+    lab.host = lab_add_host(ports, (HostKind){options->ethernet, options->split});
+    return true;
+}
+
+static void come_up(const char *failure, void *unused)
+{
+    /* Only now, so that the first sweep is quick. */
+    network_set_latency(lab.options->latency);
+    if (!failure && lab.options->running)
+        lab.options->running();
+    report_ready(failure, NULL);
+}
+
+bool lab_start(Outcome *ready, GError **error)
+{
+    const LabOptions *options = lab.options;
+    Fabric *plan =
+        options->make_plan ? options->make_plan() : topology_load(options->topology, error);
+    if (!plan)
+        return false;
+    hardware_build(plan);
+    kernel_load();
+
+    LabPort *sm_port = options->sm_at ? hardware_find(options->sm_at, error) : hardware_origin();
+    if (!sm_port || !attach_programs(error) || !open_socket(error))
+        return false;
+    for (char **line = options->actions; line && *line; line++)
+        if (!action_do(*line, error))
+            return false;
+    link_set_training_time(TRAINING_TIME);
+
+    report_ready = ready;
+    opensm_set_home(sm_port);
+    if (!options->no_sm)
+        return opensm_start(sm_port, NULL, come_up, NULL, error);
+    come_up(NULL, NULL);
+    return true;
+}
