@@ -1,0 +1,3 @@
+# Turns a keymap into a C string.
+s/[\\"?]/\\&/g
+s/.*/"&\\n"/

@@ -1,0 +1,75 @@
+/* The Traffic view: links, ranked. */
+#include "backend/fabric/port.h"
+#include "tui/screen/views/types.h"
+#include "tui/tables/health.h"
+
+#include <math.h>
+
+#define FULL_SHARE 100
+
+double view_figure(View *view, const Port *port)
+{
+    const Column *column = view->query->sort;
+    Cell cell;
+
+    if (!column || (column->type != COLUMN_REAL && column->type != COLUMN_NUMBER))
+        return NAN;
+    column_fill(column, port, view->session, &cell);
+    return !cell.known ? NAN : column->type == COLUMN_REAL ? cell.real : (double)cell.number;
+}
+
+double view_least_scale(const View *view)
+{
+    return view->query->sort && g_str_equal(view->query->sort->name, "share") ? FULL_SHARE : 0;
+}
+
+static void build(View *view)
+{
+    g_autoptr(GPtrArray) links = g_ptr_array_new();
+
+    view->scale = view_least_scale(view);
+    if (why_no_counters(view))
+        return;
+    FOR_EACH_NODE(view->session->fabric, node) {
+        FOR_EACH_PORT(node, port) {
+            if (port->peer && port_key_end(port) == port && view_admits_port(view, port))
+                g_ptr_array_add(links, port);
+        }
+    }
+    if (view->query->sort)
+        rows_sort(links->pdata, links->len, view->query->sort, view->query->descending,
+                  view->session);
+    for (unsigned i = 0; i < links->len; i++) {
+        PortId id = port_id(links->pdata[i]);
+        view_add(view, (Row){id, links->pdata[i], id});
+    }
+    if (links->len) {
+        view->scale = fmax(view->scale, view_figure(view, links->pdata[0]));
+        view->scale = fmax(view->scale, view_figure(view, links->pdata[links->len - 1]));
+    }
+}
+
+/* Rows that swap places many times a second cannot be read. */
+uint64_t traffic_freshness(View *view)
+{
+    return view->session->discovered ? g_get_monotonic_time() / G_USEC_PER_SEC : 0;
+}
+
+const ViewType traffic_view = {
+    .name = "traffic",
+    .title = "Traffic",
+    .hints = (const Hint[]){{"sort", "rank by"},
+                            {"open", "details"},
+                            {"jump", "go to port"},
+                            {"pause", "hold order"},
+                            {"filter", "filter"},
+                            {"baseline", "baseline"},
+                            {0}},
+    .table = &traffic_table,
+    .sort = "-share",
+    .rankings = "share,throughput,congestion,error_rate",
+    .bars = true,
+    .build = build,
+    .freshness = traffic_freshness,
+    .why_empty = why_no_counters,
+};
