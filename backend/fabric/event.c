@@ -77,6 +77,23 @@ int64_t incident_new(void)
     return (int64_t)g_random_int_range(1, 1 << 20) << 32 | g_random_int();
 }
 
+static Port *find_port(const Fabric *fabric, uint64_t guid, int number)
+{
+    Node *node = fabric_node(fabric, guid);
+
+    return node && number <= node->port_count ? &node->ports[MAX(number, 0)] : NULL;
+}
+
+Port *event_port(const Event *event, const Fabric *fabric)
+{
+    return find_port(fabric, event->node_guid, event->port);
+}
+
+Port *event_peer(const Event *event, const Fabric *fabric)
+{
+    return find_port(fabric, event->peer_guid, event->peer_port);
+}
+
 bool event_concerns_port(const Event *event, const Port *port)
 {
     uint64_t guid = port->node->guid;

@@ -60,6 +60,10 @@ void event_set_port(Event *event, const Port *port);
 /* A number that no other incident has, in this process or another. */
 int64_t incident_new(void);
 
+/* Where the event is in this fabric, or NULL. Port 0 stands for a whole node. */
+Port *event_port(const Event *event, const Fabric *fabric);
+Port *event_peer(const Event *event, const Fabric *fabric);
+
 bool event_concerns_port(const Event *event, const Port *port);
 
 const char *severity_name(Severity severity);

@@ -1,5 +1,6 @@
 #include "backend/fabric/fabric.h"
 
+#include "backend/fabric/counters.h"
 #include "backend/fabric/names.h"
 
 static void node_free(void *data)
@@ -13,7 +14,7 @@ static void node_free(void *data)
     g_free(node->description);
     g_free(node->family);
     g_free(node->member);
-    g_free(node->counters);
+    node_free_counters(node);
     g_free(node);
 }
 
@@ -99,13 +100,15 @@ Port *fabric_port(const Fabric *fabric, PortId id)
     return node && number <= node->port_count ? &node->ports[number] : NULL;
 }
 
-static Port *find_end_port(const Fabric *fabric, bool (*matches)(const PortFacts *, uint64_t),
-                           uint64_t wanted)
+static Port *find_end_port(const Fabric *fabric, Presence presence,
+                           bool (*matches)(const PortFacts *, uint64_t), uint64_t wanted)
 {
     FOR_EACH_NODE(fabric, node) {
         unsigned last = node_is_switch(node) ? 0 : node->port_count;
 
-        for (unsigned number = last ? 1 : 0; number <= last && node_is_present(node); number++)
+        if (node->facts.presence != presence)
+            continue;
+        for (unsigned number = last ? 1 : 0; number <= last; number++)
             if (matches(&node->ports[number].facts, wanted))
                 return &node->ports[number];
     }
@@ -125,12 +128,17 @@ static bool has_guid(const PortFacts *facts, uint64_t guid)
 
 Port *fabric_port_by_lid(const Fabric *fabric, unsigned lid)
 {
-    return lid <= MAX_UNICAST_LID ? find_end_port(fabric, has_lid, lid) : NULL;
+    return lid <= MAX_UNICAST_LID ? find_end_port(fabric, NODE_PRESENT, has_lid, lid) : NULL;
 }
 
 Port *fabric_port_by_guid(const Fabric *fabric, uint64_t port_guid)
 {
-    return port_guid ? find_end_port(fabric, has_guid, port_guid) : NULL;
+    return port_guid ? find_end_port(fabric, NODE_PRESENT, has_guid, port_guid) : NULL;
+}
+
+Port *fabric_gone_port_by_guid(const Fabric *fabric, uint64_t port_guid)
+{
+    return port_guid ? find_end_port(fabric, NODE_GONE, has_guid, port_guid) : NULL;
 }
 
 void fabric_link(Fabric *fabric, Port *a, Port *b)
@@ -159,13 +167,24 @@ void fabric_unlink(Fabric *fabric, Port *port)
     fabric_touch_port(fabric, peer);
 }
 
-void fabric_touch_node(Fabric *fabric, Node *node)
+static void remember_node(Fabric *fabric, Node *node)
 {
-    fabric->revision++;
     if (fabric->touched_nodes && !node->touched) {
         node->touched = true;
         g_ptr_array_add(fabric->touched_nodes, node);
     }
+}
+
+void fabric_touch_node(Fabric *fabric, Node *node)
+{
+    fabric->revision++;
+    remember_node(fabric, node);
+}
+
+void fabric_note_answer(Fabric *fabric, Node *node, uint32_t now)
+{
+    node->facts.read_at = now;
+    remember_node(fabric, node);
 }
 
 void fabric_touch_port(Fabric *fabric, Port *port)

@@ -39,6 +39,15 @@ typedef enum {
 /* Unknown until Mellanox's extended port info has been read. */
 typedef enum { FDR10_UNKNOWN, FDR10_NO, FDR10_SUPPORTED, FDR10_ENABLED, FDR10_ACTIVE } Fdr10;
 
+typedef enum {
+    SM_UNKNOWN,
+    SM_NOT_ACTIVE,
+    SM_DISCOVERING,
+    SM_STANDBY,
+    SM_MASTER,
+    SM_SILENT
+} SmState;
+
 /* Why a port whose link is up has no peer. */
 typedef enum {
     OBSTACLE_NONE,
@@ -62,6 +71,7 @@ typedef struct {
     uint16_t capabilities2;
     uint16_t lid;
     uint8_t lmc;
+    uint8_t sm_state; /* SmState, once its SMInfo has been read */
 
     uint8_t state;    /* PortState */
     uint8_t phys;     /* PhysState */
@@ -95,8 +105,9 @@ typedef struct {
     uint64_t system_guid;
     uint32_t vendor_id;
     uint16_t device_id;
-    uint8_t presence; /* Presence */
-    uint32_t read_at; /* when it last answered, in Unix seconds; 0 in a saved fabric */
+    uint8_t presence;  /* Presence */
+    bool guid_of_port; /* a dump gave no node GUID: `guid` is a port's */
+    uint32_t read_at;  /* when it last answered, in Unix seconds; 0 in a saved fabric */
 } NodeFacts;
 
 struct Node {
@@ -131,6 +142,7 @@ typedef struct {
 
     /* Rises with each touch, so that anything derived from the fabric can tell it is stale. */
     uint64_t revision;
+    uint64_t readings; /* rises with each reading of counters */
     /* What was touched since the worker last sent changes on; NULL where nobody asks. */
     GPtrArray *touched_nodes, *touched_ports;
 } Fabric;
@@ -157,6 +169,8 @@ Node *fabric_node(const Fabric *fabric, uint64_t guid);
 Port *fabric_port(const Fabric *fabric, PortId id);
 Port *fabric_port_by_lid(const Fabric *fabric, unsigned lid);
 Port *fabric_port_by_guid(const Fabric *fabric, uint64_t port_guid);
+/* The same among the nodes that are gone. */
+Port *fabric_gone_port_by_guid(const Fabric *fabric, uint64_t port_guid);
 
 /* Linking first unlinks both ports. Unlinking makes the two ends each other's former peer. */
 void fabric_link(Fabric *fabric, Port *a, Port *b);
@@ -165,6 +179,9 @@ void fabric_unlink(Fabric *fabric, Port *port);
 /* To be called after changing facts. */
 void fabric_touch_node(Fabric *fabric, Node *node);
 void fabric_touch_port(Fabric *fabric, Port *port);
+
+/* Sets `read_at`, which is passed on like a touch but makes nothing stale. */
+void fabric_note_answer(Fabric *fabric, Node *node, uint32_t now);
 
 static inline Node *fabric_node_at(const Fabric *fabric, uint32_t index)
 {
@@ -195,4 +212,10 @@ static inline bool node_is_sharp(const Node *node)
 static inline bool node_is_host_adapter(const Node *node)
 {
     return node->type == NODE_ADAPTER && !node_is_sharp(node);
+}
+
+/* The present, as facts give times. */
+static inline uint32_t unix_now(void)
+{
+    return (uint32_t)(g_get_real_time() / G_USEC_PER_SEC);
 }

@@ -50,8 +50,15 @@ bool port_is_up(const Port *port)
 {
     PhysState phys = port->facts.phys;
 
-    return port->facts.state > STATE_DOWN &&
-           (phys == PHYS_LINK_UP || phys == PHYS_ERROR_RECOVERY || phys == PHYS_UNKNOWN);
+    /* A dump records that a link was up, but not its state. */
+    if (phys == PHYS_UNKNOWN)
+        return port->facts.state > STATE_DOWN;
+    return port->facts.state != STATE_DOWN && (phys == PHYS_LINK_UP || phys == PHYS_ERROR_RECOVERY);
+}
+
+bool port_is_down(const Port *port)
+{
+    return port->facts.state != STATE_UNKNOWN && !port_is_up(port);
 }
 
 Port *port_last_peer(const Port *port)

@@ -18,6 +18,8 @@ unsigned port_lid(const Port *port);
 
 /* Whether packets can cross its link, if only management ones. */
 bool port_is_up(const Port *port);
+/* Whether it is known that they cannot. */
+bool port_is_down(const Port *port);
 
 /* The peer, else the former peer. */
 Port *port_last_peer(const Port *port);

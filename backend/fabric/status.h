@@ -25,3 +25,5 @@ typedef struct {
     uint32_t fresh_since; /* all of the picture has been read since then, in Unix seconds */
     uint64_t reports;     /* Reports answered, repeats not counted */
 } FabricStatus;
+
+bool fabric_status_equal(const FabricStatus *a, const FabricStatus *b);

@@ -24,6 +24,9 @@ void engine_emit(Engine *engine, Event *event);
 /* The same, but the event is on disk when this returns true. If not, it is not passed on. */
 bool engine_emit_durably(Engine *engine, Event *event, GError **error);
 
+/* Passes the event to the front end only. */
+void engine_show(Engine *engine, Event *event);
+
 /* Has `apply` called with the front end's fabric, on its thread, after the changes so far. This is
  * how data that is not in PortFacts or NodeFacts gets there. `apply` takes over `data`. */
 void engine_publish(Engine *engine, void (*apply)(Fabric *fabric, void *data), void *data);

@@ -29,5 +29,19 @@ void survey_add_port(Survey *survey, Port *port);
 /* The port and its peer or former peer. */
 void survey_add_link(Survey *survey, Port *port);
 
+/* The ports that lead or led to the node: the quick way to learn that it has died or returned. */
+void survey_add_neighbours(Survey *survey, Node *node);
+
+/* Only the port's FDR10 state, if that is unknown; or only its node's description. */
+void survey_add_fdr10(Survey *survey, Port *port);
+void survey_add_description(Survey *survey, Port *port);
+
+/* What it finds is told as the result of `count` Reports of this trap. If it finds nothing,
+ * that is told of `node`, unless that is NULL. */
+void survey_set_trap(Survey *survey, int trap, unsigned count, Node *node);
+
 /* The routes in use; good until control returns to the worker's loop. */
 const Reach *explorer_reach(Engine *engine);
+
+/* For whoever has linked nodes in engine->fabric by other means. */
+void explorer_adopt_fabric(Engine *engine);

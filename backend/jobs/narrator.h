@@ -3,6 +3,34 @@
 
 #include "backend/jobs/engine.h"
 
+/* Until this is called, changes are not told. */
+void narrator_start(Engine *engine);
+
 /* The link is about to change because somebody asked: the event that tells of it adds `cause`
  * ("disabled by root"), and does not count it as a flap. */
 void narrator_expect(Engine *engine, const Port *port, const char *cause);
+
+/* Another ibconsole has told this, so we need not. */
+void narrator_hear(Engine *engine, const Event *event);
+
+/* The recent incident that accounts for all that befalls this node, or 0. */
+int64_t narrator_incident_of(Engine *engine, const Node *node);
+
+/* The present switches that have had a story in the last minutes, latest first. */
+GPtrArray *narrator_troubled_switches(Engine *engine);
+
+/* The rest is for the explorer. */
+
+/* Why a survey runs. Its address stands for the survey. */
+typedef struct {
+    int trap;
+    unsigned reports;
+    Node *node; /* that sent the trap */
+} Occasion;
+
+/* To be called before the change. */
+void narrator_note_port(Engine *engine, const Occasion *occasion, Port *port);
+void narrator_note_node(Engine *engine, const Occasion *occasion, Node *node);
+
+/* The survey has ended, so what it changed can be told whole. */
+void narrator_tell(Engine *engine, const Occasion *occasion);

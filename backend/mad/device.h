@@ -33,6 +33,8 @@ bool device_refresh(Device *device);
 
 /* Only one program on a port can have its Reports; false if another has. */
 bool device_claim_reports(Device *device);
+/* A claim lasts until the adapter vanishes. */
+bool device_has_reports(const Device *device);
 
 /* Sends 256 bytes. With a timeout of 0 no reply is awaited, and none is delivered. */
 bool device_send(Device *device, MadClass class, const MadAddress *address, const uint8_t *mad,

@@ -25,6 +25,7 @@ typedef struct {
     Priority priority;
     uint8_t method; /* a Get is retried; anything else is sent once, unless `repeatable` */
     bool repeatable;
+    unsigned timeout_ms; /* 0 for the usual; with one of its own it is sent once */
     uint16_t attribute;
     uint32_t modifier;
     uint64_t key;            /* M_Key or SA key */
@@ -69,7 +70,9 @@ void scheduler_free(Scheduler *scheduler);
 /* The handler is called exactly once, and never from within this call. */
 Transaction *scheduler_submit(Scheduler *scheduler, const MadRequest *request, MadHandler *handler,
                               void *data);
-/* For a transaction whose handler has not been called: now it never will be. */
+/* These two are for a transaction whose handler has not been called. Once cancelled, it never is.
+ */
+const MadRequest *transaction_request(const Transaction *transaction);
 void scheduler_cancel(Transaction *transaction);
 
 void scheduler_add_source(Scheduler *scheduler, Lane lane, Priority priority, MadSource *source,

@@ -1,0 +1,100 @@
+#include "backend/fabric/changes.h"
+
+#include "backend/fabric/names.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t guid;
+    uint32_t index;
+    uint8_t type, port_count;
+    NodeFacts facts;
+    char *description;
+} NodeChange;
+
+typedef struct {
+    PortId port, peer, former_peer;
+    PortFacts facts;
+} PortChange;
+
+struct Changes {
+    NodeChange *nodes; /* new ones in the order of their making */
+    PortChange *ports;
+    unsigned node_count, port_count;
+    PortId origin;
+    FabricStatus status;
+};
+
+void changes_track(Fabric *fabric)
+{
+    fabric->touched_nodes = g_ptr_array_new();
+    fabric->touched_ports = g_ptr_array_new();
+}
+
+Changes *changes_collect(Fabric *fabric)
+{
+    Changes *changes = g_new(Changes, 1);
+
+    *changes = (Changes){.nodes = g_new(NodeChange, fabric->touched_nodes->len),
+                         .ports = g_new(PortChange, fabric->touched_ports->len),
+                         .node_count = fabric->touched_nodes->len,
+                         .port_count = fabric->touched_ports->len,
+                         .origin = port_id(fabric->origin),
+                         .status = fabric->status};
+    for (unsigned i = 0; i < changes->node_count; i++) {
+        Node *node = fabric->touched_nodes->pdata[i];
+
+        node->touched = false;
+        changes->nodes[i] =
+            (NodeChange){node->guid,       node->index, node->type,
+                         node->port_count, node->facts, g_strdup(node->description)};
+    }
+    for (unsigned i = 0; i < changes->port_count; i++) {
+        Port *port = fabric->touched_ports->pdata[i];
+
+        port->touched = false;
+        changes->ports[i] = (PortChange){port_id(port), port_id(port->peer),
+                                         port_id(port->former_peer), port->facts};
+    }
+    g_ptr_array_set_size(fabric->touched_nodes, 0);
+    g_ptr_array_set_size(fabric->touched_ports, 0);
+    return changes;
+}
+
+static void apply_node(Fabric *copy, const NodeChange *change)
+{
+    Node *node = fabric_node_at(copy, change->index);
+
+    if (!node)
+        node = fabric_add_node(copy, change->guid, change->type, change->port_count);
+    /* That a node has answered again is no news to anything derived from the fabric. */
+    if (node->facts.presence != change->facts.presence ||
+        node->facts.system_guid != change->facts.system_guid ||
+        node->facts.device_id != change->facts.device_id)
+        fabric_touch_node(copy, node);
+    node->facts = change->facts;
+    if (g_strcmp0(node->description, change->description))
+        node_set_description(copy, node, change->description, SIZE_MAX);
+}
+
+void changes_apply(Fabric *copy, Changes *changes)
+{
+    for (unsigned i = 0; i < changes->node_count; i++) {
+        apply_node(copy, &changes->nodes[i]);
+        g_free(changes->nodes[i].description);
+    }
+    for (unsigned i = 0; i < changes->port_count; i++) {
+        const PortChange *change = &changes->ports[i];
+        Port *port = fabric_port(copy, change->port);
+
+        port->peer = fabric_port(copy, change->peer);
+        port->former_peer = fabric_port(copy, change->former_peer);
+        port->facts = change->facts;
+        fabric_touch_port(copy, port);
+    }
+    copy->origin = fabric_port(copy, changes->origin);
+    copy->status = changes->status;
+    g_free(changes->nodes);
+    g_free(changes->ports);
+    g_free(changes);
+}

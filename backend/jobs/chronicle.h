@@ -1,0 +1,15 @@
+/* The engine's side of the journal: engine_emit() and engine_state_dir() live here, with following
+ * what other ibconsoles write. */
+#pragma once
+
+#include "backend/jobs/engine.h"
+
+/* Which subnet this is, and so which journal, is known once discovery has ended. Events wait until
+ * then. With `follow`, the stored ones go before them, and others' from then on. */
+void chronicle_open(Engine *engine, bool follow);
+
+/* Takes in what others have written, now. */
+void chronicle_catch_up(Engine *engine);
+
+/* Hears each new event, ours or another's, for as long as the engine lives. */
+void chronicle_listen(Engine *engine, void (*listener)(const Event *event, void *data), void *data);

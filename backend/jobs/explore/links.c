@@ -1,0 +1,142 @@
+#include "backend/fabric/port.h"
+#include "backend/jobs/explore/explorer.h"
+#include "backend/mad/attributes.h"
+
+#include <string.h>
+
+/* Two ends that keep contradicting each other must not keep a survey going for ever. */
+#define MAX_LOSSES 3
+
+static Fabric *fabric_of(const Survey *survey)
+{
+    return survey->explorer->engine->fabric;
+}
+
+static void about_to_change(Survey *survey, Port *port)
+{
+    narrator_note_port(survey->explorer->engine, &survey_root(survey)->occasion, port);
+}
+
+void port_update(Survey *survey, Port *port, const PortFacts *facts)
+{
+    /* Facts are always copied whole, padding included. */
+    if (!memcmp(&port->facts, facts, sizeof *facts)) // NOLINT(*-memory-comparison,cert-*)
+        return;
+    about_to_change(survey, port);
+    memcpy(&port->facts, facts, sizeof *facts);
+    fabric_touch_port(fabric_of(survey), port);
+}
+
+static void forget_state(Survey *survey, Port *port)
+{
+    PortFacts facts = port->facts;
+
+    facts.state = STATE_UNKNOWN;
+    facts.phys = PHYS_UNKNOWN;
+    facts.obstacle = OBSTACLE_NONE;
+    facts.sm_state = SM_UNKNOWN;
+    port_facts_clear_link(&facts);
+    port_update(survey, port, &facts);
+}
+
+static void unlink_port(Survey *survey, Port *port)
+{
+    if (!port->peer)
+        return;
+    about_to_change(survey, port);
+    about_to_change(survey, port->peer);
+    port->facts.last_seen = port->peer->facts.last_seen = unix_now();
+    fabric_unlink(fabric_of(survey), port);
+}
+
+/* Nothing is known any more of a node out of reach, not even which of its links are up. */
+static void retire(Survey *survey, Node *node)
+{
+    narrator_note_node(survey->explorer->engine, &survey_root(survey)->occasion, node);
+    node->facts.presence = NODE_GONE;
+    fabric_touch_node(fabric_of(survey), node);
+    forget_state(survey, &node->ports[0]);
+    FOR_EACH_PORT(node, port) {
+        Port *peer = port->peer;
+
+        unlink_port(survey, port);
+        forget_state(survey, port);
+        if (peer && !node_is_switch(peer->node) && peer != fabric_of(survey)->origin)
+            forget_state(survey, peer);
+    }
+}
+
+void explorer_reroute(Survey *survey)
+{
+    Explorer *explorer = survey->explorer;
+
+    explorer_adopt_fabric(explorer->engine);
+    FOR_EACH_NODE(fabric_of(survey), node) {
+        if (node_is_present(node) && !reach_has_node(explorer->reach, node))
+            retire(survey, node);
+    }
+}
+
+void link_make(Survey *survey, Port *near, Port *far)
+{
+    about_to_change(survey, near);
+    about_to_change(survey, far);
+    near->facts.obstacle = far->facts.obstacle = OBSTACLE_NONE;
+    fabric_link(fabric_of(survey), near, far);
+    reach_extend(survey->explorer->reach, near);
+}
+
+static bool carries_a_route(const Reach *reach, const Port *port)
+{
+    return reach_entry(reach, port->peer->node) == port ||
+           reach_entry(reach, port->node) == port->peer;
+}
+
+static bool may_follow_up(Survey *survey, Port *port)
+{
+    GHashTable *losses = survey_root(survey)->losses;
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(losses, port)) + 1;
+
+    g_hash_table_insert(losses, port, GUINT_TO_POINTER(count));
+    return count <= MAX_LOSSES;
+}
+
+void link_lose(Survey *survey, Port *port)
+{
+    Port *far = port->peer;
+
+    if (!far)
+        return;
+
+    bool reroute = carries_a_route(survey->explorer->reach, port);
+    unlink_port(survey, port);
+    if (reroute)
+        explorer_reroute(survey);
+    else
+        steps_reroute(survey->explorer);
+
+    /* An adapter's port can be read only over its own link. */
+    if (!node_is_switch(far->node) && far != fabric_of(survey)->origin)
+        forget_state(survey, far);
+    else if (may_follow_up(survey, far))
+        survey_add_port(survey, far);
+}
+
+void link_obstruct(Survey *survey, Port *port, Obstacle obstacle)
+{
+    link_lose(survey, port);
+    if (!node_is_present(port->node))
+        return;
+
+    PortFacts facts = port->facts;
+    facts.obstacle = obstacle;
+    port_update(survey, port, &facts);
+}
+
+void node_lose(Survey *survey, Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        if (port->peer)
+            link_lose(survey, port);
+    }
+}

@@ -1,0 +1,185 @@
+#include "backend/fabric/port.h"
+#include "backend/jobs/explore/explorer.h"
+
+static void survey_free(void *data)
+{
+    Survey *survey = data;
+
+    g_hash_table_unref(survey->gates);
+    g_hash_table_unref(survey->losses);
+    if (survey->parent && survey->done)
+        g_free(survey->data); /* the parent's step, which waited for it in vain */
+    g_free(survey);
+}
+
+static void *explorer_create(Engine *engine)
+{
+    Explorer *explorer = g_new0(Explorer, 1);
+
+    explorer->engine = engine;
+    explorer->reach = reach_new(engine->fabric, engine->fabric->origin, NULL);
+    explorer->surveys = g_hash_table_new_full(NULL, NULL, survey_free, NULL);
+    steps_init(explorer);
+    return explorer;
+}
+
+static void explorer_destroy(void *service)
+{
+    Explorer *explorer = service;
+
+    steps_clear(explorer);
+    g_hash_table_unref(explorer->surveys);
+    reach_free(explorer->reach);
+    g_free(explorer);
+}
+
+static Explorer *explorer_of(Engine *engine)
+{
+    static const ServiceType type = {explorer_create, NULL, explorer_destroy};
+
+    return engine_service(engine, &type);
+}
+
+const Reach *explorer_reach(Engine *engine)
+{
+    return explorer_of(engine)->reach;
+}
+
+void explorer_adopt_fabric(Engine *engine)
+{
+    Explorer *explorer = explorer_of(engine);
+
+    reach_free(explorer->reach);
+    explorer->reach = reach_new(engine->fabric, engine->fabric->origin, NULL);
+    steps_reroute(explorer);
+}
+
+static void end_if_done(void *data)
+{
+    Survey *survey = data;
+
+    survey->ending = NULL;
+    if (survey->open_steps)
+        return;
+    if (!survey->parent)
+        narrator_tell(survey->explorer->engine, &survey->occasion);
+
+    void (*done)(void *) = survey->done;
+    survey->done = NULL;
+    if (done)
+        done(survey->data);
+    g_hash_table_remove(survey->explorer->surveys, survey);
+}
+
+static void end_soon(Survey *survey)
+{
+    if (!survey->ending)
+        survey->ending = engine_after(survey->explorer->engine, 0, end_if_done, survey);
+}
+
+void survey_step_ended(Survey *survey)
+{
+    if (--survey->open_steps == 0)
+        end_soon(survey);
+}
+
+Survey *survey_new(Engine *engine, Priority priority, SurveyFlags flags, void (*done)(void *data),
+                   void *data)
+{
+    Survey *survey = g_new(Survey, 1);
+
+    *survey = (Survey){
+        .explorer = explorer_of(engine),
+        .priority = priority,
+        .flags = flags,
+        .occasion = {.trap = NO_TRAP},
+        .gates = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gate_free),
+        .losses = g_hash_table_new(NULL, NULL),
+        .done = done,
+        .data = data,
+    };
+    g_hash_table_add(survey->explorer->surveys, survey);
+    end_soon(survey);
+    return survey;
+}
+
+Survey *survey_new_child(Survey *parent, SurveyFlags flags, void (*done)(void *data), void *data)
+{
+    Survey *survey = survey_new(parent->explorer->engine, parent->priority, flags, done, data);
+
+    survey->parent = parent;
+    return survey;
+}
+
+Survey *survey_root(Survey *survey)
+{
+    while (survey->parent)
+        survey = survey->parent;
+    return survey;
+}
+
+void survey_set_trap(Survey *survey, int trap, unsigned count, Node *node)
+{
+    survey->occasion = (Occasion){trap, count, node};
+}
+
+void survey_add_origin(Survey *survey)
+{
+    step_queue(step_new(survey, STEP_IDENTITY, NULL));
+}
+
+void survey_add_port(Survey *survey, Port *port)
+{
+    if (node_is_present(port->node))
+        gate_verify(step_new(survey, STEP_PORT, port));
+}
+
+void survey_add_fdr10(Survey *survey, Port *port)
+{
+    if (port->number && !port->facts.fdr10 && port_is_up(port) &&
+        survey->explorer->engine->settings->vendor_port_info)
+        gate_verify(step_new(survey, STEP_FDR10, port));
+}
+
+void survey_add_link(Survey *survey, Port *port)
+{
+    Port *peer = port_last_peer(port);
+
+    survey_add_port(survey, port);
+    if (peer)
+        survey_add_port(survey, peer);
+}
+
+void survey_add_description(Survey *survey, Port *port)
+{
+    if (node_is_present(port->node))
+        gate_verify(step_new(survey, STEP_DESCRIPTION, port));
+}
+
+void survey_add_node(Survey *survey, Node *node)
+{
+    if (!node_is_present(node))
+        return;
+    if (node_is_switch(node)) {
+        Step *step = step_new(survey, STEP_PORT, &node->ports[0]);
+
+        step->whole_node = true;
+        gate_verify(step);
+        return;
+    }
+    FOR_EACH_PORT(node, port) {
+        if (port->peer || port == survey->explorer->engine->fabric->origin)
+            survey_add_port(survey, port);
+    }
+}
+
+void survey_add_neighbours(Survey *survey, Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        Port *peer = port_last_peer(port);
+
+        if (peer &&
+            (node_is_switch(peer->node) || peer == survey->explorer->engine->fabric->origin))
+            survey_add_port(survey, peer);
+    }
+}

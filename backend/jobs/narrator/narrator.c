@@ -1,0 +1,343 @@
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+#include "backend/jobs/chronicle.h"
+#include "backend/jobs/narrator/stories.h"
+
+#define CAUSE_SECONDS 30
+#define HEARD_SECONDS 15
+#define ECHO_SECONDS 10 /* in which a trap is taken to be about the last story */
+#define INCIDENT_SECONDS 60
+#define TROUBLED_SECONDS 120
+
+static void node_note_free(void *note)
+{
+    g_free(((NodeNote *)note)->description);
+    g_free(note);
+}
+
+static void episode_free(void *episode)
+{
+    g_free(((Episode *)episode)->cause);
+    g_free(episode);
+}
+
+static void *narrator_create(Engine *engine)
+{
+    Narrator *narrator = g_new0(Narrator, 1);
+
+    narrator->engine = engine;
+    narrator->port_notes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    narrator->node_notes = g_hash_table_new_full(NULL, NULL, NULL, node_note_free);
+    narrator->episodes = g_hash_table_new_full(NULL, NULL, NULL, episode_free);
+    narrator->mentions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return narrator;
+}
+
+static void narrator_destroy(void *service)
+{
+    Narrator *narrator = service;
+
+    g_hash_table_unref(narrator->port_notes);
+    g_hash_table_unref(narrator->node_notes);
+    g_hash_table_unref(narrator->episodes);
+    g_hash_table_unref(narrator->mentions);
+    g_free(narrator);
+}
+
+static Narrator *narrator_of(Engine *engine)
+{
+    static const ServiceType type = {narrator_create, NULL, narrator_destroy};
+
+    return engine_service(engine, &type);
+}
+
+void narrator_start(Engine *engine)
+{
+    narrator_of(engine)->started = true;
+}
+
+static void *entry_of(GHashTable *table, const void *key, size_t size)
+{
+    void *entry = g_hash_table_lookup(table, key);
+
+    if (!entry) {
+        entry = g_malloc0(size);
+        g_hash_table_insert(table, (void *)key, entry);
+    }
+    return entry;
+}
+
+Episode *episode_of(Narrator *narrator, const Port *port)
+{
+    return entry_of(narrator->episodes, port, sizeof(Episode));
+}
+
+void mention(Narrator *narrator, const Node *node, int64_t incident, int kind)
+{
+    Mention *entry = entry_of(narrator->mentions, node, sizeof(Mention));
+
+    *entry = (Mention){incident, g_get_monotonic_time(), kind};
+}
+
+Mention *recent_mention(Narrator *narrator, const Node *node, unsigned seconds)
+{
+    Mention *entry = g_hash_table_lookup(narrator->mentions, node);
+
+    return entry && g_get_monotonic_time() - entry->told_at < SECONDS(seconds) ? entry : NULL;
+}
+
+void narrator_expect(Engine *engine, const Port *port, const char *cause)
+{
+    const Port *ends[] = {port, port_last_peer(port)};
+
+    for (unsigned i = 0; i < 2 && ends[i]; i++) {
+        Episode *episode = episode_of(narrator_of(engine), ends[i]);
+
+        g_free(episode->cause);
+        episode->cause = g_strdup(cause);
+        episode->cause_until = g_get_monotonic_time() + SECONDS(CAUSE_SECONDS);
+    }
+}
+
+void narrator_hear(Engine *engine, const Event *event)
+{
+    const Port *ends[] = {event_port(event, engine->fabric), event_peer(event, engine->fabric)};
+
+    if (event->source > SOURCE_POLL || !event->incident || event->role == ROLE_DETAIL)
+        return;
+    for (unsigned i = 0; i < 2; i++) {
+        Episode *episode = ends[i] ? episode_of(narrator_of(engine), ends[i]) : NULL;
+
+        if (episode) {
+            episode->heard_kind = event->kind;
+            episode->heard_at = episode->told_at = g_get_monotonic_time();
+            episode->incident = event->incident;
+        }
+    }
+}
+
+int64_t narrator_incident_of(Engine *engine, const Node *node)
+{
+    const Mention *latest = recent_mention(narrator_of(engine), node, INCIDENT_SECONDS);
+
+    return latest && latest->kind != MENTION_LINK && latest->kind != MENTION_BLIP ? latest->incident
+                                                                                  : 0;
+}
+
+static int latest_first(const void *a, const void *b, void *mentions)
+{
+    const Mention *first = g_hash_table_lookup(mentions, *(Node *const *)a);
+    const Mention *second = g_hash_table_lookup(mentions, *(Node *const *)b);
+
+    return (first->told_at < second->told_at) - (first->told_at > second->told_at);
+}
+
+GPtrArray *narrator_troubled_switches(Engine *engine)
+{
+    Narrator *narrator = narrator_of(engine);
+    GPtrArray *switches = g_ptr_array_new();
+    GHashTableIter iterator;
+    void *node;
+
+    g_hash_table_iter_init(&iterator, narrator->mentions);
+    while (g_hash_table_iter_next(&iterator, &node, NULL)) {
+        if (!recent_mention(narrator, node, TROUBLED_SECONDS))
+            g_hash_table_iter_remove(&iterator);
+        else if (node_is_switch(node) && node_is_present(node))
+            g_ptr_array_add(switches, node);
+    }
+    g_ptr_array_sort_with_data(switches, latest_first, narrator->mentions);
+    return switches;
+}
+
+void narrator_note_port(Engine *engine, const Occasion *occasion, Port *port)
+{
+    Narrator *narrator = narrator_of(engine);
+
+    if (narrator->started && !g_hash_table_contains(narrator->port_notes, port))
+        *(PortNote *)entry_of(narrator->port_notes, port, sizeof(PortNote)) =
+            (PortNote){port, occasion, port->facts, port->peer, port->former_peer};
+}
+
+void narrator_note_node(Engine *engine, const Occasion *occasion, Node *node)
+{
+    Narrator *narrator = narrator_of(engine);
+
+    if (narrator->started && !g_hash_table_contains(narrator->node_notes, node))
+        *(NodeNote *)entry_of(narrator->node_notes, node, sizeof(NodeNote)) =
+            (NodeNote){node, occasion, node->facts.presence, g_strdup(node->description)};
+}
+
+/* The ibconsole that gets the traps tells the stories; one that follows it adds only what that one
+ * has not spoken of lately. */
+static bool was_heard(Narrator *narrator, const Port *subject, const Event *event)
+{
+    Episode *episode = episode_of(narrator, subject);
+
+    chronicle_catch_up(narrator->engine);
+    if (!episode->heard_kind || g_get_monotonic_time() - episode->heard_at > SECONDS(HEARD_SECONDS))
+        return false;
+    if (narrator->engine->fabric->status.traps == TRAPS_FOLLOWING)
+        return true;
+    return g_steal_pointer(&episode->heard_kind) == event->kind;
+}
+
+void publish(Narrator *narrator, const Port *subject, Event *event)
+{
+    if (was_heard(narrator, subject, event)) {
+        event_free(event);
+        return;
+    }
+    if (narrator->telling.trap != NO_TRAP) {
+        event->source = SOURCE_TRAP;
+        event->trap = narrator->telling.trap;
+        event->count = MAX(narrator->telling.reports, 1);
+        narrator->telling.reports = 0;
+    }
+    engine_emit(narrator->engine, event);
+}
+
+static void tell_renaming(Narrator *narrator, const NodeNote *note)
+{
+    const Node *node = note->node;
+
+    if (!note->description || !g_strcmp0(note->description, node->description))
+        return;
+
+    Event *event = event_new(SEVERITY_INFO, SOURCE_POLL, "renamed", "\"%s\" is now called \"%s\"",
+                             note->description, node->description);
+    event_set_node(event, node);
+    event->incident = incident_new();
+    publish(narrator, &node->ports[0], event);
+}
+
+static void tell_new_lid(Narrator *narrator, const PortNote *note)
+{
+    const Port *port = note->port;
+    unsigned old = note->facts.lid;
+
+    if (port != port_end_port(port) || !old || old > MAX_UNICAST_LID || !port_lid(port) ||
+        old == port_lid(port))
+        return;
+
+    Event *event = event_new(SEVERITY_WARNING, SOURCE_POLL, "lid_changed", "%s: LID %u → %u",
+                             node_label(port->node).text, old, port_lid(port));
+    event_set_node(event, port->node);
+    event->incident = incident_new();
+    publish(narrator, &port->node->ports[0], event);
+}
+
+static int by_port(const void *a, const void *b)
+{
+    PortId first = port_id(*(Port *const *)a), second = port_id(*(Port *const *)b);
+
+    return (first > second) - (first < second);
+}
+
+static GPtrArray *ports_noted_by(Narrator *narrator, const Occasion *occasion)
+{
+    GPtrArray *ports = g_ptr_array_new();
+    GHashTableIter iterator;
+    void *value;
+
+    g_hash_table_iter_init(&iterator, narrator->port_notes);
+    while (g_hash_table_iter_next(&iterator, NULL, &value))
+        if (((PortNote *)value)->occasion == occasion)
+            g_ptr_array_add(ports, ((PortNote *)value)->port);
+    g_ptr_array_sort(ports, by_port);
+    return ports;
+}
+
+/* Both ends make one story, told from the end that stands for the link. */
+static void tell_link_of(Narrator *narrator, Port *port)
+{
+    const PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
+    Port *peer = port_last_peer(port);
+
+    if (!note)
+        return;
+
+    const PortNote *far = peer && port_last_peer(peer) == port
+                              ? g_hash_table_lookup(narrator->port_notes, peer)
+                              : NULL;
+    unsigned reports = note->reports + (far ? far->reports : 0);
+    Occasion before = narrator->telling;
+
+    if (reports)
+        narrator->telling = (Occasion){128, reports};
+    if (port->number)
+        tell_link(narrator, far && port_key_end(port) == peer ? far : note);
+    if (reports)
+        narrator->telling = before;
+    g_hash_table_remove(narrator->port_notes, port);
+    if (far)
+        g_hash_table_remove(narrator->port_notes, peer);
+}
+
+/* The survey found nothing: another one has, the story is told already, or the link is back. */
+static void tell_trap_alone(Narrator *narrator, Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        PortNote *untold = g_hash_table_lookup(narrator->port_notes, port);
+
+        if (untold && untold->peer != port->peer) {
+            untold->reports += narrator->telling.reports;
+            return;
+        }
+    }
+
+    const Mention *latest = recent_mention(narrator, node, ECHO_SECONDS);
+    Event *event;
+    if (latest && latest->kind != MENTION_BLIP) {
+        event = event_new(SEVERITY_INFO, SOURCE_TRAP, "link_trap", "%s reports the change",
+                          node_label(node).text);
+        event->incident = latest->incident;
+        event->role = ROLE_DETAIL;
+    } else {
+        unsigned blips = narrator->telling.reports + (latest ? latest->blips : 0);
+        g_autofree char *times = g_strdup_printf(" %u times", blips);
+
+        event = event_new(SEVERITY_WARNING, SOURCE_TRAP, "link_trap",
+                          "%s reports a link change%s, but its ports read as before",
+                          node_label(node).text, blips > 1 ? times : "");
+        event->incident = latest ? latest->incident : incident_new();
+        event->role = ROLE_SUMMARY;
+        mention(narrator, node, event->incident, MENTION_BLIP);
+        recent_mention(narrator, node, ECHO_SECONDS)->blips = blips;
+    }
+    event_set_node(event, node);
+    event->trap = narrator->telling.trap;
+    event->count = narrator->telling.reports;
+    engine_emit(narrator->engine, event);
+}
+
+static gboolean tell_and_drop_node(void *node, void *note, void *data)
+{
+    const Occasion *occasion = ((void **)data)[1];
+
+    if (((NodeNote *)note)->occasion != occasion)
+        return FALSE;
+    tell_renaming(((void **)data)[0], note);
+    return TRUE;
+}
+
+void narrator_tell(Engine *engine, const Occasion *occasion)
+{
+    Narrator *narrator = narrator_of(engine);
+    g_autoptr(GPtrArray) ports = ports_noted_by(narrator, occasion);
+
+    narrator->telling = *occasion;
+    tell_outages(narrator, occasion);
+    for (unsigned i = 0; i < ports->len; i++) {
+        const PortNote *note = g_hash_table_lookup(narrator->port_notes, ports->pdata[i]);
+
+        if (note)
+            tell_new_lid(narrator, note);
+    }
+    for (unsigned i = 0; i < ports->len; i++)
+        tell_link_of(narrator, ports->pdata[i]);
+    g_hash_table_foreach_remove(narrator->node_notes, tell_and_drop_node,
+                                (void *[]){narrator, (void *)occasion});
+    if (narrator->telling.reports && occasion->node)
+        tell_trap_alone(narrator, occasion->node);
+}

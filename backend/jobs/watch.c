@@ -1,0 +1,118 @@
+#include "backend/jobs/watch.h"
+
+#include "backend/jobs/chronicle.h"
+#include "backend/jobs/explore.h"
+#include "backend/jobs/narrator.h"
+#include "backend/jobs/patrol.h"
+#include "backend/jobs/traps/reports.h"
+#include "backend/jobs/traps/subscription.h"
+
+#define TICK_MS 1000
+
+typedef struct {
+    Engine *engine;
+    bool started, has_adapter;
+    unsigned local_state, local_lid;
+} Watch;
+
+static void *watch_create(Engine *engine)
+{
+    Watch *watch = g_new(Watch, 1);
+    const LocalPort *port = device_port(engine->device);
+
+    *watch = (Watch){engine, false, true, port->state, port->lid};
+    return watch;
+}
+
+static Watch *watch_of(Engine *engine)
+{
+    static const ServiceType type = {watch_create, NULL, g_free};
+
+    return engine_service(engine, &type);
+}
+
+/* No trap can tell of our own link: sysfs does. */
+static void look_at_local_port(Watch *watch)
+{
+    Engine *engine = watch->engine;
+    FabricStatus *status = &engine->fabric->status;
+    const LocalPort *port = device_port(engine->device);
+    bool has_adapter = device_refresh(engine->device);
+
+    status->connected = has_adapter && (port->state > STATE_DOWN || port->number == 0);
+    status->sm_lid = status->connected ? port->sm_lid : 0;
+    if (has_adapter != watch->has_adapter)
+        engine_emit(engine, event_new(has_adapter ? SEVERITY_INFO : SEVERITY_ERROR, SOURCE_CONSOLE,
+                                      "adapter", "the local adapter %s %s", port->adapter,
+                                      has_adapter ? "is back" : "has vanished; waiting for it"));
+    if (!status->discovered || (has_adapter == watch->has_adapter &&
+                                port->state == watch->local_state && port->lid == watch->local_lid))
+        return;
+    watch->has_adapter = has_adapter;
+    watch->local_state = port->state;
+    watch->local_lid = port->lid;
+    survey_add_origin(survey_new(engine, PRIORITY_FOLLOW_UP, 0, NULL, NULL));
+    patrol_hasten(engine);
+}
+
+static void tick(void *data)
+{
+    Watch *watch = data;
+
+    if (watch->engine->stopping)
+        return;
+    look_at_local_port(watch);
+    subscription_tend(watch->engine);
+    engine_after(watch->engine, TICK_MS, tick, watch);
+}
+
+/* What another ibconsole has seen or done is a hint like a trap: we read it for ourselves. */
+static void on_event(const Event *event, void *data)
+{
+    Engine *engine = data;
+    Port *port = event_port(event, engine->fabric), *peer = event_peer(event, engine->fabric);
+
+    if (event->origin != ORIGIN_FOREIGN || engine->stopping)
+        return;
+    narrator_hear(engine, event);
+    if (event->role == ROLE_DETAIL || (!port && !peer))
+        return;
+
+    Survey *survey =
+        survey_new(engine, PRIORITY_FOLLOW_UP, SURVEY_PEERS | SURVEY_NAMES, NULL, NULL);
+    if (peer)
+        survey_add_port(survey, peer);
+    if (port && port->number)
+        survey_add_port(survey, port);
+    else if (port && (peer || !node_is_switch(port->node)))
+        survey_add_neighbours(survey, port->node);
+    else if (port) {
+        survey_add_port(survey, port);
+        survey_add_description(survey, port);
+    }
+}
+
+bool watch_picture_is_there(Engine *engine)
+{
+    if (!watch_of(engine)->started)
+        return false;
+    chronicle_listen(engine, on_event, engine);
+    chronicle_open(engine, true);
+    narrator_start(engine);
+    patrol_start(engine);
+    reports_release(engine);
+    return true;
+}
+
+void watch_start(Engine *engine)
+{
+    Watch *watch = watch_of(engine);
+
+    if (watch->started)
+        return;
+    watch->started = true;
+    reports_start(engine);
+    if (engine->fabric->status.discovered)
+        watch_picture_is_there(engine);
+    tick(watch);
+}

@@ -1,0 +1,196 @@
+#include "backend/mad/local_port.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+
+#include <infiniband/umad.h>
+
+#define CAPABILITY_NO_SMPS 0x400
+
+static bool is_infiniband(const umad_port_t *port)
+{
+    /* Omni-Path also calls its link layer InfiniBand, but has other MADs. */
+    return (!strcmp(port->link_layer, "InfiniBand") || !strcmp(port->link_layer, "IB")) &&
+           !g_str_has_prefix(port->ca_name, "hfi1");
+}
+
+static void copy_state(LocalPort *port, const umad_port_t *source)
+{
+    port->guid = be64toh(source->port_guid);
+    port->subnet_prefix = be64toh(source->gid_prefix);
+    port->state = MIN(source->state, STATE_ACTIVE); /* the kernel's 5 is Active, deferred */
+    port->phys = source->phys_state;
+    port->lid = source->base_lid <= MAX_UNICAST_LID ? source->base_lid : 0;
+    port->sm_lid = source->sm_lid <= MAX_UNICAST_LID ? source->sm_lid : 0;
+    port->sm_sl = source->sm_sl;
+    for (unsigned i = 0; i < LOCAL_PKEYS; i++)
+        port->pkeys[i] = i < source->pkeys_size ? source->pkeys[i] : 0;
+}
+
+static void add_adapter(GArray *ports, const char *name)
+{
+    umad_ca_t adapter;
+
+    if (umad_get_ca(name, &adapter) < 0)
+        return;
+    for (int number = 0; number <= adapter.numports; number++) {
+        const umad_port_t *source = adapter.ports[number];
+        LocalPort port = {.number = number, .node_guid = be64toh(adapter.node_guid)};
+
+        if (!source || !is_infiniband(source))
+            continue;
+        g_strlcpy(port.adapter, name, sizeof port.adapter);
+        if (!(be32toh(source->capmask) & CAPABILITY_NO_SMPS)) {
+            g_strlcpy(port.smp_adapter, name, sizeof port.smp_adapter);
+            port.smp_number = number;
+        }
+        copy_state(&port, source);
+        g_array_append_val(ports, port);
+    }
+    umad_release_ca(&adapter);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const LocalPort *first = a, *second = b;
+    int order = name_compare(first->adapter, second->adapter);
+
+    return order ? order : first->number - second->number;
+}
+
+/* A planarized port shows twice with one GUID: on a device without SMPs, and on a device that has
+ * a port for each plane. The best plane becomes the first one's SMP port. */
+static void absorb_planes(GArray *ports, unsigned index)
+{
+    LocalPort port = g_array_index(ports, LocalPort, index);
+    unsigned best_state = 0;
+
+    for (unsigned i = ports->len; i-- > 0;) {
+        const LocalPort *plane = &g_array_index(ports, LocalPort, i);
+
+        if (!port.guid || plane->guid != port.guid ||
+            strcmp(plane->adapter, plane->smp_adapter) != 0)
+            continue;
+        if (plane->state >= best_state) {
+            best_state = plane->state;
+            g_strlcpy(port.smp_adapter, plane->adapter, sizeof port.smp_adapter);
+            port.smp_number = plane->number;
+        }
+        g_array_remove_index(ports, i);
+        index -= i < index;
+    }
+    g_array_index(ports, LocalPort, index) = port;
+}
+
+GArray *local_ports_list(void)
+{
+    GArray *ports = g_array_new(FALSE, FALSE, sizeof(LocalPort));
+    struct umad_device_node *adapters = umad_get_ca_device_list();
+
+    for (const struct umad_device_node *adapter = adapters; adapter; adapter = adapter->next)
+        add_adapter(ports, adapter->ca_name);
+    umad_free_ca_device_list(adapters);
+    g_array_sort(ports, by_name);
+    for (unsigned i = 0; i < ports->len; i++) {
+        unsigned length = ports->len;
+
+        if (!*g_array_index(ports, LocalPort, i).smp_adapter)
+            absorb_planes(ports, i);
+        if (ports->len != length)
+            i = -1U; /* entries have moved: start again */
+    }
+    return ports;
+}
+
+static unsigned merit(const LocalPort *port)
+{
+    unsigned link = port->state == STATE_ACTIVE ? 2 : port->state > STATE_DOWN;
+
+    return 1 + link + (link && *port->smp_adapter ? 2 : 0);
+}
+
+static char *list_names(const GArray *ports)
+{
+    GString *names = g_string_new(NULL);
+
+    for (unsigned i = 0; i < ports->len; i++) {
+        const LocalPort *port = &g_array_index(ports, LocalPort, i);
+        g_string_append_printf(names, "%s%s/%d", i ? ", " : "", port->adapter, port->number);
+    }
+    return g_string_free(names, FALSE);
+}
+
+static bool is_usable(const GArray *ports, const LocalPort *port, GError **error)
+{
+    g_autofree char *names = list_names(ports);
+
+    if (!ports->len)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "no InfiniBand adapter found: load its driver and ib_umad, and check with "
+                    "ibstat that its link layer is not Ethernet. Without hardware, try --demo "
+                    "or --load FILE");
+    else if (!port)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "no such InfiniBand port: with -C and -P, choose from %s", names);
+    /* A disabled port is opened all the same, so that it can be enabled. */
+    else if (port->state <= STATE_DOWN && port->number != 0 && port->phys != PHYS_DISABLED)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "port %s/%d is down: check its cable and the switch port, or choose "
+                    "another with -C and -P (this machine has %s)",
+                    port->adapter, port->number, names);
+    else if (!*port->smp_adapter)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "port %s/%d may not send subnet management packets, as is usual in a "
+                    "virtual machine: run ibconsole on a physical port",
+                    port->adapter, port->number);
+    else
+        return true;
+    return false;
+}
+
+bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **error)
+{
+    g_autoptr(GArray) ports = local_ports_list();
+    const LocalPort *best = NULL;
+
+    for (unsigned i = 0; i < ports->len; i++) {
+        const LocalPort *candidate = &g_array_index(ports, LocalPort, i);
+
+        if (adapter && strcmp(adapter, candidate->adapter) != 0 &&
+            strcmp(adapter, candidate->smp_adapter) != 0)
+            continue;
+        /* As in infiniband-diags, port 0 of an adapter means any. */
+        if (number > 0 && number != candidate->number)
+            continue;
+        if (!best || merit(candidate) > merit(best))
+            best = candidate;
+    }
+    if (!is_usable(ports, best, error))
+        return false;
+    *port = *best;
+    return true;
+}
+
+bool local_port_refresh(LocalPort *port)
+{
+    umad_port_t source;
+
+    if (umad_get_port(port->adapter, port->number, &source) < 0)
+        return false;
+    copy_state(port, &source);
+    umad_release_port(&source);
+    return true;
+}
+
+int local_port_pkey_index(const LocalPort *port, uint16_t pkey)
+{
+    int limited = -1;
+
+    for (int i = 0; i < LOCAL_PKEYS; i++) {
+        if (port->pkeys[i] == (pkey | 0x8000))
+            return i;
+        if (limited < 0 && port->pkeys[i] == (pkey & 0x7fff))
+            limited = i;
+    }
+    return limited;
+}
