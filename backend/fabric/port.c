@@ -66,12 +66,20 @@ Port *port_last_peer(const Port *port)
     return port->peer ? port->peer : port->former_peer;
 }
 
+Port *port_cabled_peer(const Port *port)
+{
+    Port *peer = port_last_peer(port);
+
+    return peer && port_last_peer(peer) == port && peer->node->facts.presence != NODE_DISMISSED
+               ? peer
+               : NULL;
+}
+
 Port *port_key_end(const Port *port)
 {
-    Port *self = &port->node->ports[port->number], *peer = port_last_peer(port);
+    Port *self = &port->node->ports[port->number], *peer = port_cabled_peer(port);
 
-    /* A former peer that has since been cabled elsewhere stands for another link. */
-    if (!peer || port_last_peer(peer) != port)
+    if (!peer)
         return self;
     if (node_is_switch(port->node) != node_is_switch(peer->node))
         return node_is_switch(port->node) ? self : peer;

@@ -24,6 +24,9 @@ bool port_is_down(const Port *port);
 /* The peer, else the former peer. */
 Port *port_last_peer(const Port *port);
 
+/* The same, unless that has since been cabled elsewhere or dismissed. */
+Port *port_cabled_peer(const Port *port);
+
 /* The end that stands for a link: the switch end of a host's link, else the lower GUID. */
 Port *port_key_end(const Port *port);
 

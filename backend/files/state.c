@@ -26,20 +26,24 @@ static bool can_write_system_root(void)
            (errno == ENOENT && access("/var/lib", W_OK) == 0);
 }
 
+char *state_user_root(void)
+{
+    const char *home = g_getenv("XDG_STATE_HOME");
+
+    if (home && g_path_is_absolute(home))
+        return g_build_filename(home, "ibconsole", NULL);
+    return g_build_filename(g_get_home_dir(), ".local", "state", "ibconsole", NULL);
+}
+
 char *state_root(const char *chosen)
 {
     const char *from_environment = g_getenv("IBCONSOLE_STATE_DIR");
-    const char *home = g_getenv("XDG_STATE_HOME");
 
     if (chosen)
         return g_strdup(chosen);
     if (from_environment && *from_environment)
         return g_strdup(from_environment);
-    if (can_write_system_root())
-        return g_strdup(SYSTEM_ROOT);
-    if (home && g_path_is_absolute(home))
-        return g_build_filename(home, "ibconsole", NULL);
-    return g_build_filename(g_get_home_dir(), ".local", "state", "ibconsole", NULL);
+    return can_write_system_root() ? g_strdup(SYSTEM_ROOT) : state_user_root();
 }
 
 static int by_text(const void *a, const void *b)

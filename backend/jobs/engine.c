@@ -107,6 +107,17 @@ void engine_publish(Engine *engine, void (*apply)(Fabric *fabric, void *data), v
     post(engine, (Update){.apply = apply, .data = data});
 }
 
+bool engine_refresh_local_port(Engine *engine)
+{
+    FabricStatus *status = &engine->fabric->status;
+    const LocalPort *port = device_port(engine->device);
+    bool has_adapter = device_refresh(engine->device);
+
+    status->connected = has_adapter && (port->state > STATE_DOWN || port->number == 0);
+    status->sm_lid = status->connected ? port->sm_lid : 0;
+    return has_adapter;
+}
+
 uint64_t engine_m_key(const Engine *engine, const Port *port)
 {
     const Settings *settings = engine->settings;

@@ -34,6 +34,9 @@ void engine_publish(Engine *engine, void (*apply)(Fabric *fabric, void *data), v
 /* This subnet's state folder, created on first use. Not before discovery has ended. */
 const char *engine_state_dir(Engine *engine, GError **error);
 
+/* Reads the local port afresh into the status. False while the adapter is gone. */
+bool engine_refresh_local_port(Engine *engine);
+
 /* The M_Key for the agent that answers for `port`; NULL gives the default one. */
 uint64_t engine_m_key(const Engine *engine, const Port *port);
 

@@ -37,16 +37,16 @@ static void look_at_local_port(Watch *watch)
     Engine *engine = watch->engine;
     FabricStatus *status = &engine->fabric->status;
     const LocalPort *port = device_port(engine->device);
-    bool has_adapter = device_refresh(engine->device);
+    bool has_adapter = engine_refresh_local_port(engine);
 
-    status->connected = has_adapter && (port->state > STATE_DOWN || port->number == 0);
-    status->sm_lid = status->connected ? port->sm_lid : 0;
+    if (!status->discovered)
+        return;
     if (has_adapter != watch->has_adapter)
         engine_emit(engine, event_new(has_adapter ? SEVERITY_INFO : SEVERITY_ERROR, SOURCE_CONSOLE,
                                       "adapter", "the local adapter %s %s", port->adapter,
                                       has_adapter ? "is back" : "has vanished; waiting for it"));
-    if (!status->discovered || (has_adapter == watch->has_adapter &&
-                                port->state == watch->local_state && port->lid == watch->local_lid))
+    if (has_adapter == watch->has_adapter && port->state == watch->local_state &&
+        port->lid == watch->local_lid)
         return;
     watch->has_adapter = has_adapter;
     watch->local_state = port->state;

@@ -4,16 +4,6 @@
 
 #include <infiniband/mad.h>
 
-#define HAS_EXTENDED_SPEEDS 0x4000
-#define HAS_CAPABILITIES2 0x8000
-#define HAS_EXTENDED_SPEEDS2 0x800 /* in CapabilityMask2 */
-
-/* libibmad learnt the XDR fields only in rdma-core 49. */
-#define EXTENDED_SPEEDS2_BYTE 56
-
-/* As LinkSpeedExtEnabled: all extended speeds are off. */
-#define EXTENDED_SPEEDS_DISABLED 30
-
 #define VENDOR_BULL 0x119f
 
 bool node_info_decode(uint8_t *data, NodeInfo *info)

@@ -40,10 +40,9 @@ static Label far_label(const Port *peer)
 
 static bool is_disabled(const Port *port)
 {
-    const Port *peer = port_last_peer(port);
+    const Port *peer = port_cabled_peer(port);
 
-    return port->facts.phys == PHYS_DISABLED ||
-           (peer && port_last_peer(peer) == port && peer->facts.phys == PHYS_DISABLED);
+    return port->facts.phys == PHYS_DISABLED || (peer && peer->facts.phys == PHYS_DISABLED);
 }
 
 static void say_change(Story *story, const char *kind, Severity severity, const char *from,
@@ -134,8 +133,7 @@ static void compose_no_peer(Story *story, const PortNote *note)
 
 static void mark_change(Fabric *fabric, Port *port, unsigned flaps)
 {
-    Port *peer = port_last_peer(port);
-    Port *ends[] = {port, peer && port_last_peer(peer) == port ? peer : NULL};
+    Port *ends[] = {port, port_cabled_peer(port)};
 
     for (unsigned i = 0; i < 2 && ends[i]; i++) {
         ends[i]->facts.flaps = MIN(flaps, UINT8_MAX);

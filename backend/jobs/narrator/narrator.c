@@ -252,14 +252,12 @@ static GPtrArray *ports_noted_by(Narrator *narrator, const Occasion *occasion)
 static void tell_link_of(Narrator *narrator, Port *port)
 {
     const PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
-    Port *peer = port_last_peer(port);
+    Port *peer = port_cabled_peer(port);
 
     if (!note)
         return;
 
-    const PortNote *far = peer && port_last_peer(peer) == port
-                              ? g_hash_table_lookup(narrator->port_notes, peer)
-                              : NULL;
+    const PortNote *far = g_hash_table_lookup(narrator->port_notes, peer);
     unsigned reports = note->reports + (far ? far->reports : 0);
     Occasion before = narrator->telling;
 

@@ -194,20 +194,19 @@ static void tell_bad_key(const Telling *telling, const char *words)
                                (unsigned)notice_number_at(notice, 8, 2));
 }
 
-/* A mask says which of its fields the switch has filled in. */
+/* A switch need not fill in every field. */
 static void tell_switch_bad_key(const Telling *telling, const char *words)
 {
     const Notice *notice = telling->notice;
-    unsigned valid = notice_number_at(notice, 0, 2);
 
     tell_plainly(telling, words);
     if (notice->details[50])
         g_string_append_printf(telling->text, " at port %u", notice->details[50]);
-    if (valid & 0x8000)
+    if (notice_number_at(notice, 2, 2))
         g_string_append_printf(telling->text, ", from %s", lid_label_at(telling, 2).text);
-    if (valid & 0x4000)
+    if (notice_number_at(notice, 4, 2))
         g_string_append_printf(telling->text, " to %s", lid_label_at(telling, 4).text);
-    if (valid & 0x2000)
+    if (notice_number_at(notice, 6, 2))
         g_string_append_printf(telling->text, ", in partition 0x%04x",
                                (unsigned)notice_number_at(notice, 6, 2));
 }
