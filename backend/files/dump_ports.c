@@ -142,6 +142,7 @@ static Port *port_at(Reader *reader, const Place *place)
     if (!sketch->node) {
         const End *end = &sketch->lowest;
         sketch->node = fabric_add_node(reader->fabric, end->guid, end->type, sketch->port_count);
+        sketch->node->facts.guid_of_port = end->type != NODE_SWITCH;
         node_set_description(reader->fabric, sketch->node, end->name, end->name_length);
     }
     Port *end_port = &sketch->node->ports[node_is_switch(sketch->node) ? 0 : place->number];

@@ -9,8 +9,9 @@ typedef struct {
     bool uncertain;       /* QDR that may be FDR10 */
 } LinkRate;
 
-/* What `save` puts after a speed that it cannot vouch for. */
+/* What `save` puts after a speed or a node GUID that it cannot vouch for. */
 #define UNCERTAIN_SPEED_MARK "(or FDR10)"
+#define PORT_GUID_MARK "# a port's GUID"
 
 /* `word` is in lower case. */
 bool scan_word(const char **at, const char *word);

@@ -145,6 +145,8 @@ static void read_setting(Reader *reader, const char *at)
         reader->facts.system_guid = value;
     else if (scan_setting(&at, "switchguid", &value) && scan_word(&at, "("))
         scan_hex(&at, &reader->switch_port_guid);
+    else if (scan_setting(&at, "caguid", &value) || scan_setting(&at, "rtguid", &value))
+        reader->facts.guid_of_port = strcasestr(at, PORT_GUID_MARK);
     else
         return;
     reader->announced = true;

@@ -67,6 +67,8 @@ static void write_node(FILE *out, const Fabric *fabric, const Node *node)
     fprintf(out, "%s=0x%" PRIx64, kinds[node->type].guid_key, node->guid);
     if (node_is_switch(node))
         fprintf(out, "(%" PRIx64 ")", management->facts.guid);
+    if (node->facts.guid_of_port)
+        fputs("\t" PORT_GUID_MARK, out);
 
     fprintf(out, "\n%s\t%u ", kinds[node->type].heading, node->port_count);
     write_id(out, node);

@@ -49,14 +49,15 @@ static void test_every_cut_is_reported(const void *text)
     }
 }
 
+/* Without the heading, which has the time. */
 static char *written(const Fabric *fabric)
 {
-    char *text;
+    g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     dump_write(out, fabric);
     fclose(out);
-    return text;
+    return g_strdup(strstr(text, "\nvendid"));
 }
 
 static void mutate(GString *text, GRand *random)
@@ -87,7 +88,7 @@ static void test_what_is_accepted_can_be_saved_and_read_back(const void *origina
         g_autoptr(Fabric) again = read_text(first, strlen(first), &error);
         g_assert_no_error(error);
         g_autofree char *second = written(again);
-        g_assert_cmpstr(strstr(first, "\nvendid"), ==, strstr(second, "\nvendid"));
+        g_assert_cmpstr(first, ==, second);
     }
     g_assert_cmpuint(accepted, >, 100);
 }
