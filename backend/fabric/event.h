@@ -10,7 +10,7 @@ typedef enum { SOURCE_TRAP, SOURCE_POLL, SOURCE_ACTION, SOURCE_CONSOLE } EventSo
 typedef enum {
     ROLE_LINE,      /* a line of its own, unless the incident has a summary */
     ROLE_SUMMARY,   /* stands for the whole incident */
-    ROLE_AMENDMENT, /* replaces the incident's last line */
+    ROLE_AMENDMENT, /* replaces the incident's last line of its kind */
     ROLE_DETAIL,    /* is filed under the incident's last line */
 } EventRole;
 
@@ -21,6 +21,7 @@ typedef enum {
 } EventOrigin;
 
 #define NO_TRAP (-1)
+#define TRAP_LINK_CHANGE 128
 
 /* Events hold names and GUIDs, not pointers: they outlive the fabric they speak of. */
 typedef struct {

@@ -76,6 +76,7 @@ static void summarize(EventLog *log, Incident *incident, Event *summary)
             fold(log, line, g_steal_pointer(&other->folded->pdata[i]));
         line_free(other);
     }
+    keep_link_trap(summary, g_ptr_array_index(line->folded, line->folded->len - 1));
     line->event = summary;
     g_queue_push_tail(&incident->lines, line);
     g_queue_unlink(&log->lines, &line->link);
@@ -108,40 +109,61 @@ static void drop_oldest_line(EventLog *log)
     line_free(line);
 }
 
-static void file_under(EventLog *log, LogLine *line, Event *event)
+/* A link's story may be told before its switch's trap comes, or go on after it. */
+static void keep_link_trap(Event *event, const Event *other)
 {
-    /* The line may have been told before the trap about it came. */
-    if (line->event->trap == NO_TRAP)
-        line->event->trap = event->trap;
-    fold(log, line, event);
+    if (event->trap == NO_TRAP && other->trap == TRAP_LINK_CHANGE) {
+        event->trap = other->trap;
+        event->source = other->source;
+    }
 }
 
-static void amend(EventLog *log, LogLine *line, Event *event)
+static LogLine *last_line_of_kind(const Incident *incident, const char *kind)
 {
-    if (event->trap == NO_TRAP)
-        event->trap = line->event->trap;
-    fold(log, line, line->event);
-    line->event = event;
+    for (const GList *item = incident->lines.tail; item; item = item->prev)
+        if (((LogLine *)item->data)->event->kind == kind)
+            return item->data;
+    return NULL;
+}
+
+/* The line that the event is filed under, or NULL if it is shown. A detail goes with the link's
+ * story rather than with the SM's word that a port has left. */
+static LogLine *cover_of(const Incident *incident, const Event *event)
+{
+    if (!incident || event->role == ROLE_SUMMARY)
+        return NULL;
+    for (const GList *item = incident->lines.tail; item; item = item->prev) {
+        const Event *earlier = ((LogLine *)item->data)->event;
+
+        if (earlier->role == ROLE_SUMMARY ||
+            (event->role == ROLE_DETAIL &&
+             (earlier->trap == NO_TRAP || earlier->trap == event->trap || !item->prev)))
+            return item->data;
+    }
+    return NULL;
 }
 
 bool event_log_add(EventLog *log, Event *event)
 {
     Incident *incident = incident_of(log, event);
-    LogLine *last = incident ? g_queue_peek_tail(&incident->lines) : NULL;
-    bool filed = last && event->role != ROLE_SUMMARY &&
-                 (event->role == ROLE_DETAIL || last->event->role == ROLE_SUMMARY);
+    LogLine *cover = cover_of(incident, event), *amended;
 
     log->revision++;
     log->event_count++;
-    if (filed)
-        file_under(log, last, event);
-    else if (last && event->role == ROLE_SUMMARY)
+    if (cover) {
+        keep_link_trap(cover->event, event);
+        fold(log, cover, event);
+    } else if (incident && incident->lines.head && event->role == ROLE_SUMMARY) {
         summarize(log, incident, event);
-    else if (last && event->role == ROLE_AMENDMENT)
-        amend(log, last, event);
-    else
+    } else if (incident && event->role == ROLE_AMENDMENT &&
+               (amended = last_line_of_kind(incident, event->kind))) {
+        keep_link_trap(event, amended->event);
+        fold(log, amended, amended->event);
+        amended->event = event;
+    } else {
         append_line(log, incident, event);
+    }
     while (log->capacity && log->event_count > log->capacity && log->lines.length > 1)
         drop_oldest_line(log);
-    return !filed;
+    return !cover;
 }

@@ -13,7 +13,7 @@ void narrator_expect(Engine *engine, const Port *port, const char *cause);
 /* Another ibconsole has told this, so we need not. */
 void narrator_hear(Engine *engine, const Event *event);
 
-/* The recent incident that accounts for all that befalls this node, or 0. */
+/* The recent incident that involved this node, or 0. */
 int64_t narrator_incident_of(Engine *engine, const Node *node);
 
 /* The present switches that have had a story in the last minutes, latest first. */

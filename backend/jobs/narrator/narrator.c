@@ -120,8 +120,7 @@ int64_t narrator_incident_of(Engine *engine, const Node *node)
 {
     const Mention *latest = recent_mention(narrator_of(engine), node, INCIDENT_SECONDS);
 
-    return latest && latest->kind != MENTION_LINK && latest->kind != MENTION_BLIP ? latest->incident
-                                                                                  : 0;
+    return latest && latest->kind != MENTION_BLIP ? latest->incident : 0;
 }
 
 static int latest_first(const void *a, const void *b, void *mentions)
@@ -248,13 +247,30 @@ static GPtrArray *ports_noted_by(Narrator *narrator, const Occasion *occasion)
     return ports;
 }
 
+/* Leaves the link to the story of a switch at its end that another survey is still exploring. */
+static bool leave_to_arrival(Narrator *narrator, PortNote *note)
+{
+    const Port *ends[] = {note->port, note->port->peer};
+
+    for (unsigned i = 0; i < 2 && note->port->peer; i++) {
+        const NodeNote *arrival = g_hash_table_lookup(narrator->node_notes, ends[i]->node);
+
+        if (arrival && node_is_switch(arrival->node) && arrival->presence != NODE_PRESENT &&
+            arrival->occasion != note->occasion) {
+            note->occasion = arrival->occasion;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Both ends make one story, told from the end that stands for the link. */
 static void tell_link_of(Narrator *narrator, Port *port)
 {
-    const PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
+    PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
     Port *peer = port_cabled_peer(port);
 
-    if (!note)
+    if (!note || leave_to_arrival(narrator, note))
         return;
 
     const PortNote *far = g_hash_table_lookup(narrator->port_notes, peer);
@@ -262,7 +278,7 @@ static void tell_link_of(Narrator *narrator, Port *port)
     Occasion before = narrator->telling;
 
     if (reports)
-        narrator->telling = (Occasion){128, reports};
+        narrator->telling = (Occasion){TRAP_LINK_CHANGE, reports};
     if (port->number)
         tell_link(narrator, far && port_key_end(port) == peer ? far : note);
     if (reports)

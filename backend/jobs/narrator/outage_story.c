@@ -185,7 +185,7 @@ static void tell_group(Narrator *narrator, Node *first)
     Event *event = compose(narrator, &group);
     drop_notes(narrator, &group, event->incident);
     if (group.reports) {
-        narrator->telling.trap = 128;
+        narrator->telling.trap = TRAP_LINK_CHANGE;
         narrator->telling.reports += group.reports;
     }
     publish(narrator, &group.head->ports[0], event);

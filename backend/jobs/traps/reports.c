@@ -129,7 +129,6 @@ static void tell(Matter *matter)
         const Port *subject = subject_of(matter);
 
         event->incident = subject ? narrator_incident_of(engine, subject->node) : 0;
-        event->role = event->incident ? ROLE_DETAIL : ROLE_LINE;
     } else {
         event->incident = matter->incident;
         event->role = ROLE_SUMMARY;
