@@ -29,12 +29,12 @@ static unsigned find(const Step *steps, unsigned count, const char *name)
 
 const char *speed_name(Speed speed)
 {
-    return speeds[speed].name;
+    return speed < G_N_ELEMENTS(speeds) ? speeds[speed].name : NULL;
 }
 
 const char *width_name(Width width)
 {
-    return widths[width].name;
+    return width < G_N_ELEMENTS(widths) ? widths[width].name : NULL;
 }
 
 Speed speed_from_name(const char *name)
