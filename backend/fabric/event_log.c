@@ -52,6 +52,15 @@ static Incident *incident_of(EventLog *log, const Event *event)
     return incident;
 }
 
+/* A link's story may be told before its switch's trap comes, or go on after it. */
+static void keep_link_trap(Event *event, const Event *other)
+{
+    if (event->trap == NO_TRAP && other->trap == TRAP_LINK_CHANGE) {
+        event->trap = other->trap;
+        event->source = other->source;
+    }
+}
+
 static void fold(EventLog *log, LogLine *line, Event *event)
 {
     if (!line->folded)
@@ -107,15 +116,6 @@ static void drop_oldest_line(EventLog *log)
     }
     log->event_count -= 1 + (line->folded ? line->folded->len : 0);
     line_free(line);
-}
-
-/* A link's story may be told before its switch's trap comes, or go on after it. */
-static void keep_link_trap(Event *event, const Event *other)
-{
-    if (event->trap == NO_TRAP && other->trap == TRAP_LINK_CHANGE) {
-        event->trap = other->trap;
-        event->source = other->source;
-    }
 }
 
 static LogLine *last_line_of_kind(const Incident *incident, const char *kind)
