@@ -11,7 +11,7 @@ typedef struct {
     unsigned nodes_kept, nodes_lost;
 } Study;
 
-static bool link_is_cut(GHashTable *cut, const Port *port)
+bool link_is_cut(GHashTable *cut, const Port *port)
 {
     return cut && (g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port))) ||
                    g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port->peer))));
@@ -153,8 +153,8 @@ static void add_host(Study *study, const Port *port, Adapter *adapters, GHashTab
     if (node->sibling != node && !adapters[node->index].alone) {
         host.several_adapters = family_is_one_host(node, members);
         for (const Node *other = node->sibling; other != node; other = other->sibling) {
-            adapters[other->index] = host.several_adapters ? (Adapter){.host = number}
-                                                           : (Adapter){.alone = true};
+            adapters[other->index] =
+                host.several_adapters ? (Adapter){.host = number} : (Adapter){.alone = true};
             if (host.several_adapters)
                 count_links(study, other, &host);
         }

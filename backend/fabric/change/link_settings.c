@@ -105,8 +105,8 @@ bool link_settings_plan(const Fabric *fabric, const Order *order, PlanStep *near
                     port_label(port).text);
         return false;
     }
-    if (!check_support(order, port,
-                       order->action == ACTION_FDR10 ? SPEED_FDR10 : order->value, error) ||
+    if (!check_support(order, port, order->action == ACTION_FDR10 ? SPEED_FDR10 : order->value,
+                       error) ||
         (port->peer && !check_support(order, port->peer, required_rate(order), error)))
         return false;
 

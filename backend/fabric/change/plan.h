@@ -23,7 +23,7 @@ typedef enum {
 
 typedef struct {
     Action action;
-    GArray *ports; /* PortId; port 0 of each switch to drain or undrain */
+    GArray *ports;  /* PortId; port 0 of each switch to drain or undrain */
     unsigned value; /* the top Speed or Width, 0 for auto; for FDR10, whether it is on */
 } Order;
 
@@ -66,7 +66,7 @@ typedef struct {
     Impact *impact;
 } Plan;
 
-#define FOR_EACH_STEP(plan, step)                                 \
+#define FOR_EACH_STEP(plan, step)                                  \
     for (PlanStep *step = (PlanStep *)(void *)(plan)->steps->data; \
          (step) && (step) < &g_array_index((plan)->steps, PlanStep, (plan)->steps->len); (step)++)
 

@@ -167,8 +167,8 @@ static void report_hosts(Report *report)
         char *name = g_strdup(host->several_adapters ? node->family : node_label(node).text);
 
         if (host->after) {
-            g_ptr_array_add(weakened,
-                            g_strdup_printf("%s (keeps %u of %u)", name, host->after, host->before));
+            g_ptr_array_add(
+                weakened, g_strdup_printf("%s (keeps %u of %u)", name, host->after, host->before));
             g_free(name);
         } else {
             g_ptr_array_add(lost, name);

@@ -64,20 +64,12 @@ static Plan *planner_finish(Planner *planner)
     return plan;
 }
 
-/* The peer, or a former peer that has not been cabled elsewhere since. */
-static Port *other_end(const Port *port)
-{
-    Port *other = port_last_peer(port);
-
-    return other && port_last_peer(other) == port ? other : NULL;
-}
-
 static PlanStep step_at(const Port *port, const Port *named)
 {
     return (PlanStep){.port = port_id(port),
                       .named = port_id(named),
                       .peer = port_id(port_last_peer(port)),
-                      .was_up = port->facts.state > STATE_DOWN};
+                      .was_up = port->peer || port->facts.state > STATE_DOWN};
 }
 
 static void add_step(Planner *planner, const PlanStep *step)
@@ -89,7 +81,7 @@ static void add_step(Planner *planner, const PlanStep *step)
 static bool link_is_planned(const Planner *planner, const Port *port)
 {
     return g_hash_table_contains(planner->planned, port) ||
-           g_hash_table_contains(planner->planned, other_end(port));
+           g_hash_table_contains(planner->planned, port_cabled_peer(port));
 }
 
 static bool is_in_reach(const Planner *planner, const Port *port)
@@ -103,7 +95,7 @@ static const Port *near_end(const Planner *planner, const Port *port)
     if (port->peer && port_is_far_end(planner->before, planner->after, planner->cut, port))
         port = port->peer;
     if (!is_in_reach(planner, port))
-        port = other_end(port);
+        port = port_cabled_peer(port);
     return is_in_reach(planner, port) ? port : NULL;
 }
 
@@ -150,7 +142,7 @@ static bool fail_out_of_reach(const Port *port, GError **error)
 
 static bool plan_enable(Planner *planner, const Port *named, GError **error)
 {
-    const Port *other = other_end(named);
+    const Port *other = port_cabled_peer(named);
     bool own = is_disabled(planner->fabric, named), far = is_disabled(planner->fabric, other);
 
     if (own)
@@ -231,7 +223,7 @@ static Port *ordered_port(const Fabric *fabric, const Order *order, unsigned ind
 /* Links that are down count too, so that a dead switch can be drained before it is replaced. */
 static const Port *neighbour_port(const Port *port)
 {
-    const Port *other = other_end(port);
+    const Port *other = port_cabled_peer(port);
 
     return other && node_is_switch(other->node) && other->node != port->node ? other : NULL;
 }
@@ -251,8 +243,8 @@ static bool plan_drain(Planner *planner, const Node *node, GError **error)
             add_disable(planner, port, other, &(Hold){.drained = node->guid});
     }
     if (!any)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
-                    "no switch in reach has a link to %s", node_label(node).text);
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "no switch in reach has a link to %s",
+                    node_label(node).text);
     return any;
 }
 
@@ -316,7 +308,7 @@ static bool resolve_toggle(const Fabric *fabric, const Order *order, Action *act
     for (unsigned i = 0; i < order->ports->len; i++) {
         const Port *port = ordered_port(fabric, order, i);
 
-        disabled += is_disabled(fabric, port) || is_disabled(fabric, other_end(port));
+        disabled += is_disabled(fabric, port) || is_disabled(fabric, port_cabled_peer(port));
     }
     *action = disabled ? ACTION_ENABLE : ACTION_DISABLE;
     if (!disabled || disabled == order->ports->len)
@@ -374,6 +366,6 @@ Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *step
     g_auto(Planner) planner = planner_start(fabric, action, plan_cut(&wishes));
 
     FOR_EACH_STEP(&wishes, wish)
-        plan_revert(&planner, wish);
+    plan_revert(&planner, wish);
     return planner_finish(&planner);
 }

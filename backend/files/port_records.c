@@ -1,0 +1,277 @@
+#include "backend/files/port_records.h"
+
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/files/state.h"
+
+#include <jansson.h>
+#include <unistd.h>
+
+#define FORMAT_VERSION 1
+
+static const char *const link_edit_names[] = {"keep", "disable", "enable", "retrain", NULL};
+
+ChangeRecord *change_record_new(void)
+{
+    ChangeRecord *change = g_new0(ChangeRecord, 1);
+
+    change->ports = g_array_new(FALSE, FALSE, sizeof(PortRecord));
+    return change;
+}
+
+void change_record_free(void *change)
+{
+    g_array_unref(((ChangeRecord *)change)->ports);
+    g_free(change);
+}
+
+PortRecords *port_records_new(void)
+{
+    PortRecords *records = g_new(PortRecords, 1);
+
+    records->disabled = g_array_new(FALSE, FALSE, sizeof(PortRecord));
+    records->changes = g_ptr_array_new_with_free_func(change_record_free);
+    return records;
+}
+
+void port_records_free(PortRecords *records)
+{
+    if (!records)
+        return;
+    g_array_unref(records->disabled);
+    g_ptr_array_unref(records->changes);
+    g_free(records);
+}
+
+static json_t *guid_to_json(uint64_t guid)
+{
+    g_autofree char *text = g_strdup_printf(GUID_FORMAT, guid);
+
+    return json_string(text);
+}
+
+static json_t *port_to_json(const RecordedPort *port)
+{
+    if (!port->node_guid)
+        return json_null();
+    return json_pack("{so si ss so si si si}", "node_guid", guid_to_json(port->node_guid), "port",
+                     port->number, "description", port->description, "port_guid",
+                     guid_to_json(port->port_guid), "type", port->type, "port_count",
+                     port->port_count, "device_id", port->device_id);
+}
+
+static json_t *hold_to_json(const Hold *hold)
+{
+    if (!hold->time)
+        return json_null();
+    return json_pack("{ss ss sI sI so}", "user", hold->user, "reason", hold->reason, "time",
+                     (json_int_t)hold->time, "until", (json_int_t)hold->until, "drained",
+                     guid_to_json(hold->drained));
+}
+
+static json_t *edit_to_json(const PortEdit *edit)
+{
+    return json_pack("{ss si si si}", "link", link_edit_names[edit->link], "speeds", edit->speeds,
+                     "widths", edit->widths, "fdr10", edit->fdr10);
+}
+
+/* Each of these gives NULL if a part cannot be written, so that none is silently left out. */
+static json_t *append(json_t *array, json_t *element)
+{
+    if (!json_array_append_new(array, element))
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *ports_to_json(const GArray *ports, bool of_change)
+{
+    json_t *array = json_array();
+
+    FOR_EACH_RECORD(ports, record)
+    {
+        json_t *last = of_change ? edit_to_json(&record->undo) : json_boolean(record->confirmed);
+
+        array = append(array,
+                       json_pack("{so so so so}", "port", port_to_json(&record->port), "peer",
+                                 port_to_json(&record->peer), "hold", hold_to_json(&record->hold),
+                                 of_change ? "undo" : "confirmed", last));
+    }
+    return array;
+}
+
+static json_t *changes_to_json(const GPtrArray *changes)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < changes->len; i++) {
+        const ChangeRecord *change = changes->pdata[i];
+
+        array = append(array,
+                       json_pack("{sI ss ss sI si sb so}", "time", (json_int_t)change->time, "user",
+                                 change->user, "action", action_name(change->action), "until",
+                                 (json_int_t)change->until, "pid", change->pid, "reported",
+                                 change->reported, "ports", ports_to_json(change->ports, true)));
+    }
+    return array;
+}
+
+bool port_records_write(const char *path, const PortRecords *records, GError **error)
+{
+    json_auto_t *root = json_pack("{si so so}", "version", FORMAT_VERSION, "disabled",
+                                  ports_to_json(records->disabled, false), "changes",
+                                  changes_to_json(records->changes));
+    g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_PRESERVE_ORDER);
+
+    if (!text) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "%s: the records are not valid text",
+                    path);
+        return false;
+    }
+    return state_write(path, text, strlen(text), error);
+}
+
+/* Whoever can write the file could otherwise put anything on another admin's terminal. */
+static bool copy_text(char *buffer, size_t size, const char *text)
+{
+    g_autofree char *safe = text_from_untrusted(text, strlen(text));
+
+    return g_strlcpy(buffer, safe, size) < size;
+}
+
+static bool guid_from_text(const char *text, uint64_t *guid)
+{
+    return g_str_has_prefix(text, "0x") &&
+           g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, guid, NULL);
+}
+
+static bool port_from_json(json_t *json, RecordedPort *port)
+{
+    const char *node_guid, *port_guid, *description;
+
+    if (json_is_null(json))
+        return true;
+    return !json_unpack(json, "{ss si ss ss si si si}", "node_guid", &node_guid, "port",
+                        &port->number, "description", &description, "port_guid", &port_guid, "type",
+                        &port->type, "port_count", &port->port_count, "device_id",
+                        &port->device_id) &&
+           guid_from_text(node_guid, &port->node_guid) &&
+           guid_from_text(port_guid, &port->port_guid) &&
+           copy_text(port->description, sizeof port->description, description) &&
+           port->type >= NODE_ADAPTER && port->type <= NODE_ROUTER && port->number >= 1 &&
+           port->number <= port->port_count && port->port_count <= MAX_PORTS;
+}
+
+static bool hold_from_json(json_t *json, Hold *hold)
+{
+    const char *user, *reason, *drained;
+    json_int_t time, until;
+
+    if (json_is_null(json))
+        return true;
+    if (json_unpack(json, "{ss ss sI sI ss}", "user", &user, "reason", &reason, "time", &time,
+                    "until", &until, "drained", &drained))
+        return false;
+    hold->time = time;
+    hold->until = until;
+    return copy_text(hold->user, sizeof hold->user, user) &&
+           copy_text(hold->reason, sizeof hold->reason, reason) &&
+           guid_from_text(drained, &hold->drained);
+}
+
+static bool edit_from_json(json_t *json, PortEdit *edit)
+{
+    const char *link;
+    unsigned speeds, widths, fdr10;
+
+    if (json_unpack(json, "{ss si si si}", "link", &link, "speeds", &speeds, "widths", &widths,
+                    "fdr10", &fdr10))
+        return false;
+    *edit = (PortEdit){.speeds = speeds, .widths = widths, .fdr10 = fdr10};
+    while (link_edit_names[edit->link] && strcmp(link_edit_names[edit->link], link) != 0)
+        edit->link++;
+    return link_edit_names[edit->link] && speeds < RATE_BIT(SPEED_XDR + 1) &&
+           widths < RATE_BIT(WIDTH_12X + 1) && !((speeds | widths) & 1) &&
+           (!fdr10 || fdr10 == FDR10_SUPPORTED || fdr10 == FDR10_ENABLED);
+}
+
+static bool ports_from_json(json_t *array, GArray *ports, bool of_change)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_t *json = json_array_get(array, i);
+        PortRecord record = {.confirmed = json_is_true(json_object_get(json, "confirmed"))};
+
+        if (!port_from_json(json_object_get(json, "port"), &record.port) ||
+            !port_from_json(json_object_get(json, "peer"), &record.peer) ||
+            !hold_from_json(json_object_get(json, "hold"), &record.hold) ||
+            !record.port.node_guid ||
+            (of_change && !edit_from_json(json_object_get(json, "undo"), &record.undo)))
+            return false;
+        g_array_append_val(ports, record);
+    }
+    return json_is_array(array);
+}
+
+static bool change_from_json(json_t *json, ChangeRecord *change)
+{
+    const char *user, *action;
+    json_int_t time, until;
+    json_t *ports;
+    int reported;
+
+    if (json_unpack(json, "{sI ss ss sI si sb so}", "time", &time, "user", &user, "action", &action,
+                    "until", &until, "pid", &change->pid, "reported", &reported, "ports", &ports))
+        return false;
+    change->time = time;
+    change->until = until;
+    change->reported = reported;
+    while (change->action < ACTION_COUNT && strcmp(action_name(change->action), action) != 0)
+        change->action++;
+    return change->action < ACTION_COUNT && copy_text(change->user, sizeof change->user, user) &&
+           ports_from_json(ports, change->ports, true);
+}
+
+static bool records_from_json(json_t *root, PortRecords *records)
+{
+    json_t *changes = json_object_get(root, "changes");
+
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        ChangeRecord *change = change_record_new();
+
+        g_ptr_array_add(records->changes, change);
+        if (!change_from_json(json_array_get(changes, i), change))
+            return false;
+    }
+    return json_is_array(changes) &&
+           ports_from_json(json_object_get(root, "disabled"), records->disabled, false);
+}
+
+PortRecords *port_records_read(const char *path, GError **error)
+{
+    g_autoptr(PortRecords) records = port_records_new();
+    json_error_t problem;
+
+    if (access(path, R_OK) != 0) {
+        if (errno == ENOENT)
+            return g_steal_pointer(&records);
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+
+    json_auto_t *root = json_load_file(path, 0, &problem);
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (version == FORMAT_VERSION && records_from_json(root, records))
+        return g_steal_pointer(&records);
+    if (version > FORMAT_VERSION)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                    "%s is of format version %" JSON_INTEGER_FORMAT ": it takes a newer ibconsole",
+                    path, version);
+    else if (root)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                    "%s has a record that makes no sense: repair the file or move it away", path);
+    else
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                    "%s:%d: not JSON: repair the file or move it away", path, problem.line);
+    return NULL;
+}

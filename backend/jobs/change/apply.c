@@ -1,0 +1,338 @@
+/* Carries out a confirmed plan: under the lock, on record, and judged again before each Set. */
+#include "backend/jobs/change/change.h"
+
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/files/audit.h"
+#include "backend/jobs/change/bookkeeping.h"
+#include "backend/jobs/change/ledger.h"
+#include "backend/jobs/change/port_write.h"
+#include "backend/jobs/change/reread.h"
+#include "backend/jobs/change/settle.h"
+#include "backend/jobs/change/timed.h"
+#include "backend/jobs/explore.h"
+#include "backend/jobs/narrator.h"
+
+#define LOCK_PATIENCE_MS 15000
+#define ROUTE_PAUSE_MS 100
+
+typedef struct {
+    Engine *engine;
+    Change *change;
+    Applied *done;
+    void *data;
+    GError *error;
+
+    Reread *reread;
+    Reach *reach_before;
+    PlanStep *step;   /* NULL while the plan is checked as a whole */
+    bool *told;       /* by step: its outcome is in the journal, or need not be */
+    bool locked;      /* other ibconsoles are kept from changing ports */
+    bool begun;       /* the records tell of it */
+    int64_t last_set; /* monotonic time of the last Set that may bring a link up, or 0 */
+} Job;
+
+static void next_step(void *data);
+
+G_GNUC_PRINTF(2, 3) static void refuse(Job *job, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    job->error = g_error_new_valist(IBCONSOLE_ERROR, ERROR_REFUSED, format, arguments);
+    va_end(arguments);
+}
+
+static Port *step_port(const Job *job, const PlanStep *step)
+{
+    return fabric_port(job->engine->fabric, step->port);
+}
+
+static bool *told(const Job *job, const PlanStep *step)
+{
+    return &job->told[step - &g_array_index(job->change->plan->steps, PlanStep, 0)];
+}
+
+static Event *step_event(const Job *job, const PlanStep *step, const char *kind, const char *more)
+{
+    const Change *change = job->change;
+    g_autofree char *text = step_text(job->engine->fabric, step);
+    Action action = change->plan->action;
+    bool says_action = action == ACTION_DRAIN || action == ACTION_UNDRAIN || action_reverts(action);
+    Event *event = event_new(step->severity, SOURCE_ACTION, kind, "%s (%s%sby %s%s%s%s)", text,
+                             says_action ? action_name(action) : "", says_action ? " " : "",
+                             operator_name(), more, *change->reason ? ": " : "", change->reason);
+
+    event_set_port(event, step_port(job, step));
+    event->user = g_strdup(operator_name());
+    event->reason = *change->reason ? g_strdup(change->reason) : NULL;
+    return event;
+}
+
+/* No record, no change; except that a timed change is not left in place for want of one. */
+static bool record_intent(Job *job, const PlanStep *step)
+{
+    const Change *change = job->change;
+    unsigned hazards = change->plan->impact->hazards;
+    g_autofree char *until = change->until ? moment_text(change->until) : NULL;
+    g_autofree char *more = g_strconcat(hazards && !change->automatic ? ", forced" : "",
+                                        until ? ", until " : NULL, until, NULL);
+    Event *event = step_event(job, step, "change", more);
+    g_autoptr(Event) copy = event_copy(event);
+    g_autoptr(GError) error = NULL;
+
+    event->details = hazards ? hazards_text(hazards) : NULL;
+    if (!engine_emit_durably(job->engine, event, &error) && !change->automatic) {
+        refuse(job, "a change that cannot be recorded is not made: %s", error->message);
+        return false;
+    }
+    audit_log(copy);
+    *told(job, step) = false;
+    return true;
+}
+
+static void record_outcome(Job *job, const PlanStep *step)
+{
+    if (*told(job, step))
+        return;
+
+    Event *event = step_event(job, step, "change_result", "");
+    audit_log(event);
+    engine_emit(job->engine, event);
+    *told(job, step) = true;
+}
+
+static void finish(void *data)
+{
+    Job *job = data;
+
+    FOR_EACH_STEP(job->change->plan, step)
+    record_outcome(job, step);
+    if (job->change->until)
+        timed_add(job->engine, job->change, g_steal_pointer(&job->reach_before));
+    job->done(job->error, job->data);
+    engine_release(job->engine);
+    reread_free(job->reread);
+    reach_free(job->reach_before);
+    g_free(job->told);
+    g_free(job);
+}
+
+static void wind_up(Job *job, const char *why_not_the_rest)
+{
+    g_autoptr(GError) error = NULL;
+
+    FOR_EACH_STEP(job->change->plan, step)
+    {
+        if (step->outcome == OUTCOME_PLANNED)
+            step_conclude(step, OUTCOME_NOT_DONE, "nothing was sent: %s", why_not_the_rest);
+    }
+    if (job->begun && job->locked && !bookkeeping_end(job->engine, job->change, &error))
+        engine_emit(job->engine, event_new(SEVERITY_ERROR, SOURCE_CONSOLE, "records_failed",
+                                           "port records not updated: %s", error->message));
+    if (job->locked)
+        ledger_unlock(job->engine);
+    if (job->last_set)
+        settle_links(job->engine, job->change->plan, job->change->until, finish, job);
+    else
+        finish(job);
+}
+
+static bool links_are_as_confirmed(Job *job)
+{
+    FOR_EACH_STEP(job->change->plan, step)
+    {
+        const Port *port = step_port(job, step);
+
+        if (step->outcome != OUTCOME_PLANNED || !edit_cuts(&step->edit) || !port->peer ||
+            (step->was_up && port_id(port->peer) == step->peer))
+            continue;
+        refuse(job, "the fabric has changed since this was confirmed: %s now leads to %s",
+               port_label(port).text, port_label(port->peer).text);
+        return false;
+    }
+    return true;
+}
+
+static bool is_no_worse(Job *job)
+{
+    const Plan *plan = job->change->plan;
+
+    if (!links_are_as_confirmed(job))
+        return false;
+    engine_refresh_local_port(job->engine);
+
+    g_autoptr(Impact) impact = plan_assess(job->engine->fabric, plan);
+    if (!impact_exceeds(impact, plan->impact))
+        return true;
+
+    unsigned new_hazards = impact->hazards & ~plan->impact->hazards;
+    g_autofree char *why = new_hazards ? hazards_text(new_hazards) : g_strdup("it costs more");
+    refuse(job, "the fabric has changed since this was confirmed: now %s", why);
+    return false;
+}
+
+static bool begin(Job *job)
+{
+    g_autoptr(GError) error = NULL;
+
+    job->begun = true;
+    job->reach_before = reach_new(job->engine->fabric, job->engine->fabric->origin, NULL);
+    if (!job->locked || bookkeeping_begin(job->engine, job->change, &error) ||
+        job->change->automatic)
+        return true;
+    job->begun = false;
+    job->change->until = 0;
+    refuse(job, "a change that cannot be recorded is not made: %s", error->message);
+    return false;
+}
+
+static bool is_in_reach(const Job *job, const Reach *reach, const PlanStep *step)
+{
+    return port_stays_in_reach(reach, NULL, step_port(job, step));
+}
+
+static void written(void *data)
+{
+    Job *job = data;
+    PlanStep *step = job->step;
+
+    if (step_must_settle(step))
+        job->last_set = g_get_monotonic_time();
+    else
+        record_outcome(job, step);
+    survey_add_port(survey_new(job->engine, PRIORITY_OPERATOR, 0, next_step, job),
+                    step_port(job, step));
+}
+
+static void take_step(Job *job)
+{
+    static const char *const verbs[] = {NULL, "disabled", "enabled", "retrained"};
+    PlanStep *step = job->step;
+
+    if (!record_intent(job, step)) {
+        wind_up(job, "it could not be recorded");
+        return;
+    }
+    if (step->edit.link) {
+        g_autofree char *cause =
+            g_strdup_printf("%s by %s", verbs[step->edit.link], operator_name());
+        narrator_expect(job->engine, step_port(job, step), cause);
+    }
+    port_write(job->engine, job->change->plan, step, written, job);
+}
+
+static bool is_interrupted(const Job *job)
+{
+    return job->engine->stopping && !job->change->automatic;
+}
+
+/* Goes round until all that the step rests on, or at first the whole plan, has just been read. */
+static void check(void *data)
+{
+    Job *job = data;
+    const Fabric *fabric = job->engine->fabric;
+
+    if (is_interrupted(job)) {
+        wind_up(job, "interrupted");
+        return;
+    }
+    reread_add_plan(job->reread, job->change->plan, job->step);
+    if (reread_is_busy(job->reread))
+        return;
+
+    g_autoptr(Reach) reach = reach_new(fabric, fabric->origin, NULL);
+    if ((!job->step || edit_cuts(&job->step->edit)) && !is_no_worse(job))
+        wind_up(job, "the fabric has changed");
+    else if (!job->begun && !begin(job))
+        wind_up(job, "it could not be recorded");
+    else if (job->step && is_in_reach(job, reach, job->step))
+        take_step(job);
+    else
+        next_step(job);
+}
+
+static void look_for_routes(void *data)
+{
+    Job *job = data;
+    Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, 0, next_step, job);
+
+    FOR_EACH_STEP(job->change->plan, step)
+    {
+        if (step_must_settle(step))
+            survey_add_port(survey, step_port(job, step));
+    }
+}
+
+/* After a failure nothing more is taken down; bringing up goes on. */
+static bool must_stop(const Job *job)
+{
+    return job->step && job->step->outcome > OUTCOME_DONE && job->step->edit.link != LINK_ENABLE &&
+           !job->change->automatic;
+}
+
+static void next_step(void *data)
+{
+    Job *job = data;
+    const Fabric *fabric = job->engine->fabric;
+    g_autoptr(Reach) reach = reach_new(fabric, fabric->origin, NULL);
+
+    if (must_stop(job) || is_interrupted(job)) {
+        wind_up(job, must_stop(job) ? "an earlier step failed" : "interrupted");
+        return;
+    }
+    FOR_EACH_STEP(job->change->plan, step)
+    {
+        if (step->outcome == OUTCOME_PLANNED && is_in_reach(job, reach, step)) {
+            if (job->step && job->step->outcome != OUTCOME_PLANNED)
+                reread_forget(job->reread);
+            job->step = step;
+            check(job);
+            return;
+        }
+    }
+    /* What is left may lie behind a link that is still training. */
+    if (plan_count(job->change->plan, OUTCOME_PLANNED) && job->last_set &&
+        g_get_monotonic_time() - job->last_set < settle_patience(job->engine))
+        engine_after(job->engine, ROUTE_PAUSE_MS, look_for_routes, job);
+    else
+        wind_up(job, "no route leads to it");
+}
+
+static void locked(GError *error, void *data)
+{
+    Job *job = data;
+
+    job->locked = !error;
+    job->change->time = g_get_real_time();
+    if (error && !job->change->automatic)
+        refuse(job, "%s", error->message);
+    g_clear_error(&error);
+    if (job->error)
+        wind_up(job, "the port records are not available");
+    else
+        check(job);
+}
+
+void change_apply(Engine *engine, Change *change, Applied *done, void *data)
+{
+    Job *job = g_new(Job, 1);
+    unsigned unaccepted = change->plan->impact->hazards & ~change->accepted;
+
+    *job = (Job){engine, change, done, data, .reread = reread_new(engine, check, job)};
+    job->told = g_new(bool, change->plan->steps->len);
+    FOR_EACH_STEP(change->plan, step)
+    *told(job, step) = !change->automatic || step->outcome != OUTCOME_PLANNED;
+    engine_hold(engine);
+    if (engine->settings->read_only) {
+        refuse(job, "this ibconsole is read-only");
+    } else if (unaccepted) {
+        g_autofree char *why = hazards_text(unaccepted);
+        refuse(job, "refused: %s", why);
+    }
+    if (job->error)
+        wind_up(job, "refused");
+    else
+        ledger_lock(engine, LOCK_PATIENCE_MS, locked, job);
+}

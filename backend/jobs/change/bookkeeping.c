@@ -1,0 +1,247 @@
+#include "backend/jobs/change/bookkeeping.h"
+
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/names.h"
+#include "backend/files/audit.h"
+#include "backend/jobs/change/ledger.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* How late a living process may be with its revert before others speak of it. */
+#define REVERT_GRACE (3 * G_TIME_SPAN_SECOND)
+
+static bool may_take_effect(const PlanStep *step)
+{
+    return step->outcome != OUTCOME_UNCHANGED && step->outcome != OUTCOME_NOT_DONE;
+}
+
+static bool can_be_undone(const PlanStep *step)
+{
+    return may_take_effect(step) && (step->undo.link || edit_has_settings(&step->undo));
+}
+
+static PortRecord step_to_record(const Fabric *fabric, const PlanStep *step)
+{
+    return (PortRecord){.port = port_to_record(fabric_port(fabric, step->port)),
+                        .peer = port_to_record(fabric_port(fabric, step->peer))};
+}
+
+ChangeRecord *change_to_record(const Fabric *fabric, const Change *change)
+{
+    ChangeRecord *record = change_record_new();
+
+    record->time = change->time;
+    record->action = change->plan->action;
+    record->until = change->until;
+    record->pid = getpid();
+    g_strlcpy(record->user, operator_name(), sizeof record->user);
+    FOR_EACH_STEP(change->plan, step)
+    {
+        PortRecord port = step_to_record(fabric, step);
+
+        port.undo = step->undo;
+        if (step->edit.link == LINK_ENABLE)
+            port.hold = step->hold;
+        port.hold.until = 0;
+        if (can_be_undone(step))
+            g_array_append_val(record->ports, port);
+    }
+    return record;
+}
+
+ChangeRecord *records_find_change(const PortRecords *records, int64_t time)
+{
+    for (unsigned i = 0; i < records->changes->len; i++)
+        if (((ChangeRecord *)records->changes->pdata[i])->time == time)
+            return records->changes->pdata[i];
+    return NULL;
+}
+
+ChangeRecord *records_last_change(const PortRecords *records, const char *user)
+{
+    for (unsigned i = records->changes->len; i-- > 0;)
+        if (!strcmp(((ChangeRecord *)records->changes->pdata[i])->user, user))
+            return records->changes->pdata[i];
+    return NULL;
+}
+
+static void remove_hold(const Fabric *fabric, PortRecords *records, PortId port, int64_t only_of)
+{
+    for (unsigned i = records->disabled->len; i-- > 0;) {
+        const PortRecord *record = &g_array_index(records->disabled, PortRecord, i);
+
+        if ((!only_of || (record->hold.time == only_of && !record->confirmed)) &&
+            port_id(recorded_port(fabric, &record->port)) == port)
+            g_array_remove_index(records->disabled, i);
+    }
+}
+
+/* Undoing an enable brings back the record that it ended. */
+static Hold hold_for(const Change *change, const PlanStep *step)
+{
+    Hold hold = step->hold;
+
+    if (!hold.time) {
+        hold.time = change->time;
+        g_strlcpy(hold.user, operator_name(), sizeof hold.user);
+        g_strlcpy(hold.reason, change->reason, sizeof hold.reason);
+    }
+    hold.until = change->until;
+    return hold;
+}
+
+static void update_hold(const Fabric *fabric, PortRecords *records, const Change *change,
+                        const PlanStep *step)
+{
+    if (step->edit.link == LINK_ENABLE &&
+        (step->outcome == OUTCOME_DONE || step->outcome == OUTCOME_UNCHANGED))
+        remove_hold(fabric, records, step->port, 0);
+    if (step->edit.link != LINK_DISABLE)
+        return;
+
+    PortRecord record = step_to_record(fabric, step);
+    record.hold = hold_for(change, step);
+    record.confirmed = step->outcome == OUTCOME_DONE;
+    remove_hold(fabric, records, step->port, may_take_effect(step) ? 0 : record.hold.time);
+    if (may_take_effect(step))
+        g_array_append_val(records->disabled, record);
+}
+
+static bool is_switching(const PortEdit *edit)
+{
+    return edit->link == LINK_DISABLE || edit->link == LINK_ENABLE;
+}
+
+/* Takes out of an older change's undo what `step` has set anew; true if nothing is left of it. */
+static bool supersede_edit(PortEdit *older, PlanStep *step, bool inherit)
+{
+    if (is_switching(older) || is_switching(&step->edit))
+        return is_switching(older) && is_switching(&step->edit);
+    if (!edit_has_settings(older))
+        return step->edit.link == LINK_RETRAIN;
+    if (older->widths && step->edit.widths) {
+        step->undo.widths = inherit ? older->widths : step->undo.widths;
+        older->widths = 0;
+    }
+    if (older->speeds && step->edit.speeds) {
+        step->undo.speeds = inherit ? older->speeds : step->undo.speeds;
+        older->speeds = 0;
+    }
+    if (older->fdr10 && step->edit.fdr10) {
+        step->undo.fdr10 = inherit ? older->fdr10 : step->undo.fdr10;
+        older->fdr10 = 0;
+    }
+    return !edit_has_settings(older);
+}
+
+/* Neither an undo nor a timer may take back what somebody has decided since. A setting that was
+ * only for a time is nothing to go back to, so the newer change inherits what came before it. */
+static void supersede(const Fabric *fabric, PortRecords *records, PlanStep *step)
+{
+    for (unsigned i = records->changes->len; i-- > 0;) {
+        ChangeRecord *change = records->changes->pdata[i];
+
+        for (unsigned j = change->ports->len; j-- > 0;) {
+            PortRecord *record = &g_array_index(change->ports, PortRecord, j);
+            PortId id = port_id(recorded_port(fabric, &record->port));
+            bool same = id == step->port || (is_switching(&step->edit) && id == step->named);
+
+            if (!same || !supersede_edit(&record->undo, step, change->until))
+                continue;
+            g_array_remove_index(change->ports, j);
+            if (!change->ports->len) {
+                g_ptr_array_remove_index(records->changes, i);
+                break;
+            }
+        }
+    }
+}
+
+/* Of a user's earlier changes, only timed ones are still needed. */
+static void forget_earlier_changes(PortRecords *records)
+{
+    for (unsigned i = records->changes->len; i-- > 0;) {
+        const ChangeRecord *change = records->changes->pdata[i];
+
+        if (!change->until && !strcmp(change->user, operator_name()))
+            g_ptr_array_remove_index(records->changes, i);
+    }
+}
+
+static void set_deadline(Change *change)
+{
+    change->until = 0;
+    FOR_EACH_STEP(change->plan, step)
+    {
+        if (change->duration && can_be_undone(step))
+            change->until = g_get_real_time() + change->duration;
+    }
+}
+
+bool bookkeeping_begin(Engine *engine, Change *change, GError **error)
+{
+    PortRecords *records = ledger_read(engine, error);
+
+    if (!records)
+        return false;
+    set_deadline(change);
+    FOR_EACH_STEP(change->plan, step)
+    update_hold(engine->fabric, records, change, step);
+    if (!action_reverts(change->plan->action))
+        g_ptr_array_add(records->changes, change_to_record(engine->fabric, change));
+    return ledger_save(engine, error);
+}
+
+bool bookkeeping_end(Engine *engine, Change *change, GError **error)
+{
+    PortRecords *records = ledger_read(engine, error);
+    bool reverts = action_reverts(change->plan->action), took_effect = false;
+
+    set_deadline(change);
+    if (!records)
+        return false;
+
+    ChangeRecord *provisional = records_find_change(records, change->time);
+    if (provisional)
+        g_ptr_array_remove(records->changes, provisional);
+    FOR_EACH_STEP(change->plan, step)
+    {
+        update_hold(engine->fabric, records, change, step);
+        took_effect |= may_take_effect(step);
+        /* A revert that may have failed can be tried again. */
+        if (reverts ? step->outcome <= OUTCOME_DONE : may_take_effect(step))
+            supersede(engine->fabric, records, step);
+    }
+    if (took_effect && !reverts) {
+        forget_earlier_changes(records);
+        g_ptr_array_add(records->changes, change_to_record(engine->fabric, change));
+    }
+    return ledger_save(engine, error);
+}
+
+bool change_is_overdue(const ChangeRecord *change)
+{
+    return change->until && (g_get_real_time() - REVERT_GRACE > change->until || change->pid <= 0 ||
+                             (kill(change->pid, 0) != 0 && errno == ESRCH));
+}
+
+void change_describe(const Fabric *fabric, const ChangeRecord *change, GString *text)
+{
+    g_string_append(text, action_name(change->action));
+    if (change->ports->len) {
+        const PortRecord *first = &g_array_index(change->ports, PortRecord, 0);
+        const Port *port = recorded_port(fabric, &first->port);
+        const Port *peer = recorded_port(fabric, &first->peer);
+
+        g_string_append_printf(text, " of %s",
+                               port ? port_label(port).text : first->port.description);
+        if (peer)
+            g_string_append_printf(text, " to %s", port_label(peer).text);
+    }
+    if (change->ports->len > 1)
+        g_string_append_printf(text, " and %u more", change->ports->len - 1);
+
+    g_autofree char *until = moment_text(change->until);
+    g_string_append_printf(text, " by %s, due back at %s\n", change->user, until);
+}

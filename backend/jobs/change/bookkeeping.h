@@ -1,0 +1,25 @@
+/* What a change does to the port records. All of it needs the ledger's lock. */
+#pragma once
+
+#include "backend/files/port_records.h"
+#include "backend/jobs/engine.h"
+#include "backend/requests/change.h"
+
+/* Before the first Set: records every step as if it were done, so that a crash loses none. */
+bool bookkeeping_begin(Engine *engine, Change *change, GError **error);
+
+/* After the last: records what was done. Both set `change->until`. */
+bool bookkeeping_end(Engine *engine, Change *change, GError **error);
+
+/* A new record of how to take back the steps that are, or may be, done. */
+ChangeRecord *change_to_record(const Fabric *fabric, const Change *change);
+
+/* NULL if there is none. */
+ChangeRecord *records_find_change(const PortRecords *records, int64_t time);
+ChangeRecord *records_last_change(const PortRecords *records, const char *user);
+
+/* Whether it is timed, and nobody is going to revert it. */
+bool change_is_overdue(const ChangeRecord *change);
+
+/* Appends the line "disable of leaf05 [3] by alice, due back at 12:05:31". */
+void change_describe(const Fabric *fabric, const ChangeRecord *change, GString *text);

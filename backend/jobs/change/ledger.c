@@ -1,0 +1,286 @@
+#include "backend/jobs/change/ledger.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/files/state.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_PAUSE_MS 50
+
+typedef struct {
+    Engine *engine;
+    char *path;
+    PortRecords *records; /* NULL while there is `error`, or they must be read again */
+    GError *error;
+    struct stat stamp;    /* of the file that they came from */
+    unsigned nodes_known; /* how many the fabric had when the holds were last placed */
+    int lock;
+} Ledger;
+
+static void *ledger_create(Engine *engine)
+{
+    Ledger *ledger = g_new(Ledger, 1);
+
+    *ledger = (Ledger){engine, .lock = -1};
+    return ledger;
+}
+
+static void ledger_destroy(void *service)
+{
+    Ledger *ledger = service;
+
+    if (ledger->lock >= 0)
+        close(ledger->lock);
+    port_records_free(ledger->records);
+    g_clear_error(&ledger->error);
+    g_free(ledger->path);
+    g_free(ledger);
+}
+
+static Ledger *ledger_of(Engine *engine)
+{
+    static const ServiceType type = {.create = ledger_create, .destroy = ledger_destroy};
+
+    return engine_service(engine, &type);
+}
+
+RecordedPort port_to_record(const Port *port)
+{
+    if (!port)
+        return (RecordedPort){0};
+
+    const Node *node = port->node;
+    RecordedPort recorded = {node->guid,       port->facts.guid, node->type, node->facts.device_id,
+                             node->port_count, port->number};
+    g_strlcpy(recorded.description, node->description ? node->description : "",
+              sizeof recorded.description);
+    return recorded;
+}
+
+Port *recorded_port(const Fabric *fabric, const RecordedPort *recorded)
+{
+    Node *node = recorded->node_guid ? fabric_node(fabric, recorded->node_guid) : NULL;
+
+    return node && recorded->number <= node->port_count ? &node->ports[recorded->number] : NULL;
+}
+
+static Port *recall_port(Fabric *fabric, const RecordedPort *recorded)
+{
+    if (recorded->node_guid && !fabric_node(fabric, recorded->node_guid)) {
+        Node *node =
+            fabric_add_node(fabric, recorded->node_guid, recorded->type, recorded->port_count);
+
+        node->facts.presence = NODE_GONE;
+        node->facts.device_id = recorded->device_id;
+        if (*recorded->description)
+            node_set_description(fabric, node, recorded->description, sizeof recorded->description);
+    }
+
+    Port *port = recorded_port(fabric, recorded);
+    if (port && !port->facts.guid && recorded->port_guid) {
+        port->facts.guid = recorded->port_guid;
+        fabric_touch_port(fabric, port);
+    }
+    return port;
+}
+
+static void recall_peer(Fabric *fabric, Port *port, Port *peer)
+{
+    if (port->peer || port->former_peer)
+        return;
+    port->former_peer = peer;
+    fabric_touch_port(fabric, port);
+}
+
+/* What a disabled port led to is out of sight, but must still be found by its name. */
+static void recall_link(Fabric *fabric, Port *port, const PortRecord *record)
+{
+    Port *peer = port->peer ? NULL : recall_port(fabric, &record->peer);
+
+    if (peer) {
+        recall_peer(fabric, port, peer);
+        recall_peer(fabric, peer, port);
+    }
+}
+
+static void set_holds(Fabric *fabric, void *holds)
+{
+    g_hash_table_unref(fabric->holds);
+    fabric->holds = holds;
+    fabric->revision++;
+}
+
+static GHashTable *holds_of(const Fabric *fabric, const PortRecords *records)
+{
+    GHashTable *holds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    FOR_EACH_RECORD(records->disabled, record)
+    {
+        const Port *port = recorded_port(fabric, &record->port);
+
+        if (port) {
+            Hold *hold = g_new(Hold, 1);
+
+            *hold = record->hold;
+            g_hash_table_insert(holds, GUINT_TO_POINTER(port_id(port)), hold);
+        }
+    }
+    return holds;
+}
+
+static void place_holds(Ledger *ledger)
+{
+    Fabric *fabric = ledger->engine->fabric;
+
+    /* A node that is recalled as a peer may itself have disabled ports. */
+    do {
+        ledger->nodes_known = fabric->nodes->len;
+        FOR_EACH_RECORD(ledger->records->disabled, record)
+        {
+            Port *port = recorded_port(fabric, &record->port);
+
+            if (port)
+                recall_link(fabric, port, record);
+        }
+    } while (ledger->nodes_known != fabric->nodes->len);
+    if (!ledger->records->disabled->len && !g_hash_table_size(fabric->holds))
+        return;
+    set_holds(fabric, holds_of(fabric, ledger->records));
+    engine_publish(ledger->engine, set_holds, holds_of(fabric, ledger->records));
+}
+
+static bool find_path(Ledger *ledger, GError **error)
+{
+    const char *folder = ledger->path ? NULL : engine_state_dir(ledger->engine, error);
+
+    if (folder)
+        ledger->path = g_build_filename(folder, "ports.json", NULL);
+    return ledger->path;
+}
+
+static bool update_stamp(Ledger *ledger)
+{
+    const struct stat old = ledger->stamp;
+    struct stat *now = &ledger->stamp;
+
+    if (stat(ledger->path, now) != 0)
+        *now = (struct stat){0};
+    return now->st_ino != old.st_ino || now->st_size != old.st_size ||
+           now->st_ctim.tv_sec != old.st_ctim.tv_sec || now->st_ctim.tv_nsec != old.st_ctim.tv_nsec;
+}
+
+static void forget(Ledger *ledger)
+{
+    g_clear_pointer(&ledger->records, port_records_free);
+    g_clear_error(&ledger->error);
+    ledger->nodes_known = 0;
+}
+
+PortRecords *ledger_read(Engine *engine, GError **error)
+{
+    Ledger *ledger = ledger_of(engine);
+
+    if (!find_path(ledger, error))
+        return NULL;
+    if (ledger->lock < 0 && update_stamp(ledger))
+        forget(ledger);
+    if (!ledger->records && !ledger->error)
+        ledger->records = port_records_read(ledger->path, &ledger->error);
+    if (ledger->error)
+        g_propagate_error(error, g_error_copy(ledger->error));
+    else if (ledger->nodes_known != engine->fabric->nodes->len)
+        place_holds(ledger);
+    return ledger->records;
+}
+
+bool ledger_is_stored(Engine *engine)
+{
+    return ledger_of(engine)->stamp.st_ino;
+}
+
+bool ledger_save(Engine *engine, GError **error)
+{
+    Ledger *ledger = ledger_of(engine);
+
+    if (!port_records_write(ledger->path, ledger->records, error)) {
+        forget(ledger);
+        return false;
+    }
+    update_stamp(ledger);
+    place_holds(ledger);
+    return true;
+}
+
+typedef struct {
+    Ledger *ledger;
+    int64_t deadline; /* monotonic */
+    void (*then)(GError *error, void *data);
+    void *data;
+} Waiter;
+
+static bool take_lock(Ledger *ledger, GError **error)
+{
+    if (ledger->lock >= 0 || !find_path(ledger, error))
+        return false;
+    ledger->lock = state_try_lock(ledger->path, error);
+    if (ledger->lock < 0)
+        return false;
+    /* Two writes within one clock tick can leave the same stamp. */
+    update_stamp(ledger);
+    forget(ledger);
+    if (!ledger_read(ledger->engine, error))
+        ledger_unlock(ledger->engine);
+    return ledger->lock >= 0;
+}
+
+static void try_lock(void *data)
+{
+    Waiter *waiter = data;
+    GError *error = NULL;
+
+    if (!take_lock(waiter->ledger, &error) && !error) {
+        if (g_get_monotonic_time() < waiter->deadline) {
+            engine_after(waiter->ledger->engine, LOCK_PAUSE_MS, try_lock, waiter);
+            return;
+        }
+        error = g_error_new(IBCONSOLE_ERROR, ERROR_REFUSED,
+                            "another change is under way on this subnet; try again");
+    }
+    waiter->then(error, waiter->data);
+    engine_release(waiter->ledger->engine);
+    g_free(waiter);
+}
+
+void ledger_lock(Engine *engine, unsigned patience_ms, void (*then)(GError *error, void *data),
+                 void *data)
+{
+    Waiter *waiter = g_new(Waiter, 1);
+
+    *waiter = (Waiter){ledger_of(engine), g_get_monotonic_time() + patience_ms * 1000L, then, data};
+    engine_hold(engine);
+    try_lock(waiter);
+}
+
+void ledger_unlock(Engine *engine)
+{
+    Ledger *ledger = ledger_of(engine);
+
+    close(ledger->lock);
+    ledger->lock = -1;
+}
+
+void ledger_add_reverts(Engine *engine, const GArray *ports, GArray *steps)
+{
+    FOR_EACH_RECORD(ports, record)
+    {
+        Port *port = recall_port(engine->fabric, &record->port);
+        PlanStep step = {.port = port_id(port), .edit = record->undo, .hold = record->hold};
+
+        if (port) {
+            recall_link(engine->fabric, port, record);
+            g_array_append_val(steps, step);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+/* This subnet's port records, which several processes share, and their image in Fabric.holds. */
+#pragma once
+
+#include "backend/files/port_records.h"
+#include "backend/jobs/engine.h"
+
+/* The records as the file has them now; good until control returns to the worker's loop, or while
+ * the lock is held. */
+PortRecords *ledger_read(Engine *engine, GError **error);
+
+/* Whether the last read found a file. */
+bool ledger_is_stored(Engine *engine);
+
+/* One lock covers the records and the changes themselves, so that each change is judged with all
+ * earlier ones in place. `then` takes over the error; without one, the lock is held and
+ * ledger_read() will not fail. It may be called at once. */
+void ledger_lock(Engine *engine, unsigned patience_ms, void (*then)(GError *error, void *data),
+                 void *data);
+void ledger_unlock(Engine *engine);
+
+/* Stores what was done to the records under the lock. If that fails it is forgotten. */
+bool ledger_save(Engine *engine, GError **error);
+
+RecordedPort port_to_record(const Port *port);
+
+/* NULL if the fabric has no such port. */
+Port *recorded_port(const Fabric *fabric, const RecordedPort *recorded);
+
+/* Appends a PlanStep to take back each port of a change. Missing nodes are added as gone. */
+void ledger_add_reverts(Engine *engine, const GArray *ports, GArray *steps);

@@ -1,0 +1,73 @@
+/* Plans a change, reads again what the plan rests on, and goes round until that shows nothing new.
+ */
+#include "backend/jobs/change/change.h"
+
+#include "backend/fabric/error.h"
+#include "backend/jobs/change/ledger.h"
+#include "backend/jobs/change/reread.h"
+
+typedef struct {
+    Engine *engine;
+    const Order *order;
+    const GArray *reverts;
+    Planned *done;
+    void *data;
+    Reread *reread;
+} Preparation;
+
+static void finish(Preparation *job, Plan *plan, GError *error)
+{
+    job->done(plan, error, job->data);
+    engine_release(job->engine);
+    reread_free(job->reread);
+    g_free(job);
+}
+
+static void plan_again(void *data)
+{
+    Preparation *job = data;
+    const Fabric *fabric = job->engine->fabric;
+    GError *error = NULL;
+    Plan *plan = job->reverts ? plan_for_reverting(fabric, job->order->action, job->reverts)
+                              : plan_for_order(fabric, job->order, &error);
+
+    if (plan)
+        reread_add_plan(job->reread, plan, NULL);
+    if (reread_is_busy(job->reread))
+        plan_free(plan);
+    else
+        finish(job, plan, error);
+}
+
+static void reread_named(Preparation *job, PortId id)
+{
+    Port *port = fabric_port(job->engine->fabric, id);
+
+    if (port->number)
+        reread_add_link(job->reread, port);
+    else
+        reread_add_node(job->reread, port->node);
+}
+
+void change_plan(Engine *engine, const Order *order, const GArray *reverts, Planned *done,
+                 void *data)
+{
+    Preparation *job = g_new(Preparation, 1);
+
+    *job = (Preparation){engine, order, reverts, done, data, reread_new(engine, plan_again, job)};
+    engine_hold(engine);
+    if (!engine->fabric->status.discovered || !engine->fabric->origin) {
+        finish(job, NULL,
+               g_error_new(IBCONSOLE_ERROR, ERROR_REFUSED,
+                           "a change cannot be judged until the whole fabric has been read"));
+        return;
+    }
+    ledger_read(engine, NULL);
+    engine_refresh_local_port(engine);
+    for (unsigned i = 0; reverts && i < reverts->len; i++)
+        reread_named(job, g_array_index(reverts, PlanStep, i).port);
+    for (unsigned i = 0; !reverts && i < order->ports->len; i++)
+        reread_named(job, g_array_index(order->ports, PortId, i));
+    if (!reread_is_busy(job->reread))
+        plan_again(job);
+}

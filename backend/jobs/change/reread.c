@@ -1,0 +1,153 @@
+#include "backend/jobs/change/reread.h"
+
+#include "backend/fabric/port.h"
+#include "backend/jobs/explore.h"
+
+typedef enum { READ_NODES, READ_LINKS, READ_KINDS } ReadKind;
+
+struct Reread {
+    Engine *engine;
+    void (*done)(void *data);
+    void *data;
+    GHashTable *seen[READ_KINDS];
+    Survey *surveys[READ_KINDS];
+    unsigned running;
+};
+
+Reread *reread_new(Engine *engine, void (*done)(void *data), void *data)
+{
+    Reread *reread = g_new(Reread, 1);
+
+    *reread = (Reread){engine, done, data};
+    for (ReadKind kind = 0; kind < READ_KINDS; kind++)
+        reread->seen[kind] = g_hash_table_new(NULL, NULL);
+    return reread;
+}
+
+void reread_free(Reread *reread)
+{
+    for (ReadKind kind = 0; kind < READ_KINDS; kind++)
+        g_hash_table_unref(reread->seen[kind]);
+    g_free(reread);
+}
+
+void reread_forget(Reread *reread)
+{
+    for (ReadKind kind = 0; kind < READ_KINDS; kind++)
+        g_hash_table_remove_all(reread->seen[kind]);
+}
+
+bool reread_is_busy(const Reread *reread)
+{
+    return reread->running;
+}
+
+static void survey_done(void *data)
+{
+    Reread *reread = data;
+
+    if (--reread->running)
+        return;
+    memset((void *)reread->surveys, 0, sizeof reread->surveys);
+    reread->done(reread->data);
+}
+
+/* NULL if the thing has been read already. */
+static Survey *survey_for(Reread *reread, ReadKind kind, void *thing)
+{
+    static const SurveyFlags flags[] = {0, SURVEY_PEERS | SURVEY_FDR10};
+
+    if (!g_hash_table_add(reread->seen[kind], thing))
+        return NULL;
+    if (!reread->surveys[kind]) {
+        reread->surveys[kind] =
+            survey_new(reread->engine, PRIORITY_OPERATOR, flags[kind], survey_done, reread);
+        reread->running++;
+    }
+    return reread->surveys[kind];
+}
+
+void reread_add_link(Reread *reread, Port *port)
+{
+    Survey *survey = survey_for(reread, READ_LINKS, port);
+
+    if (survey)
+        survey_add_link(survey, port);
+}
+
+void reread_add_node(Reread *reread, Node *node)
+{
+    Survey *survey = survey_for(reread, READ_NODES, node);
+
+    if (survey)
+        survey_add_node(survey, node);
+}
+
+static void add_route(Reread *reread, const Reach *reach, Port *exit)
+{
+    for (; exit; exit = reach_entry(reach, exit->node))
+        reread_add_link(reread, exit);
+}
+
+/* Its other links decide whether the host keeps the fabric. */
+static void add_host(Reread *reread, const Reach *after, Node *first)
+{
+    const unsigned most_adapters = 64; /* beyond that, the name is shared by many machines */
+    Node *node = first;
+
+    for (unsigned i = 0; i < most_adapters && (!i || node != first); i++, node = node->sibling) {
+        FOR_EACH_PORT(node, port) {
+            if (port->peer)
+                add_route(reread, after, port->peer);
+        }
+    }
+}
+
+static void add_end(Reread *reread, const Reach *after, Port *end, bool whole_switch)
+{
+    if (!node_is_switch(end->node)) {
+        add_host(reread, after, end->node);
+        return;
+    }
+    if (whole_switch)
+        reread_add_node(reread, end->node);
+    add_route(reread, after, reach_entry(after, end->node));
+}
+
+static void add_step(Reread *reread, const Reach *after, const PlanStep *step, bool thorough)
+{
+    Port *port = fabric_port(reread->engine->fabric, step->port), *peer = port->peer;
+
+    reread_add_link(reread, port);
+    if (!edit_cuts(&step->edit))
+        return;
+
+    /* Only a link between switches makes the rest of their ports matter. */
+    bool whole = thorough || (peer && node_is_switch(port->node) && node_is_switch(peer->node));
+    add_end(reread, after, port, whole);
+    if (peer)
+        add_end(reread, after, peer, whole);
+}
+
+void reread_add_plan(Reread *reread, const Plan *plan, const PlanStep *only)
+{
+    const Fabric *fabric = reread->engine->fabric;
+    g_autoptr(GHashTable) cut = plan_cut(plan);
+    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
+
+    if (only) {
+        add_step(reread, after, only, false);
+        return;
+    }
+    FOR_EACH_STEP(plan, step)
+    {
+        if (step->outcome == OUTCOME_PLANNED)
+            add_step(reread, after, step, true);
+    }
+    for (unsigned i = 0; i < plan->impact->lost->len; i++) {
+        const Port *lost = fabric_port(fabric, g_array_index(plan->impact->lost, Loss, i).port);
+
+        if (node_is_switch(lost->node))
+            reread_add_node(reread, lost->node);
+    }
+}

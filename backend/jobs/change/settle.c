@@ -1,0 +1,137 @@
+#include "backend/jobs/change/settle.h"
+
+#include "backend/fabric/change/link_settings.h"
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/port.h"
+#include "backend/jobs/explore.h"
+
+/* In MAD timeouts, which are half a second unless the operator knows better. */
+#define TRAINING_PATIENCE 60
+#define ENABLING_PATIENCE 10 /* the far end may well be switched off */
+
+#define FIRST_PAUSE_MS 50
+#define LONGEST_PAUSE_MS 500
+
+typedef struct {
+    Engine *engine;
+    Plan *plan;
+    int64_t began; /* monotonic */
+    int64_t deadline;
+    unsigned pause_ms;
+    void (*done)(void *data);
+    void *data;
+} Settling;
+
+bool step_must_settle(const PlanStep *step)
+{
+    return step->outcome == OUTCOME_DONE &&
+           (step->edit.link == LINK_ENABLE || step->edit.link == LINK_RETRAIN);
+}
+
+int64_t settle_patience(const Engine *engine)
+{
+    return (int64_t)engine->settings->timeout_ms * 1000 * TRAINING_PATIENCE;
+}
+
+static bool was_bounced(const PlanStep *step)
+{
+    return step->edit.link == LINK_RETRAIN && step->was_up;
+}
+
+static bool awaits_sm(const Fabric *fabric, const Port *port)
+{
+    return fabric->status.sm_lid && port->facts.state > STATE_DOWN &&
+           port->facts.state < STATE_ACTIVE;
+}
+
+static bool is_worth_waiting_for(const Settling *job, const PlanStep *step)
+{
+    const Fabric *fabric = job->engine->fabric;
+    const Port *port = fabric_port(fabric, step->port);
+    int64_t patience = settle_patience(job->engine);
+
+    if (!step_must_settle(step) || (port->facts.state > STATE_DOWN && !awaits_sm(fabric, port)))
+        return false;
+    if (!was_bounced(step))
+        patience = patience * (step->peer || awaits_sm(fabric, port) ? ENABLING_PATIENCE : 1) /
+                   TRAINING_PATIENCE;
+    return g_get_monotonic_time() - job->began < patience;
+}
+
+/* OpenSM enables all rates again as it brings a link up, unless it is configured not to. */
+static void tell_of_settings(PlanStep *step, const Port *port, const char *state)
+{
+    const char *who = port->facts.state > STATE_INIT ? "the SM has overridden the setting"
+                                                     : "the port has not kept the setting";
+
+    if (!link_obeys(&step->edit, &port->facts)) {
+        step_conclude(step, OUTCOME_NOT_DONE, "%s; it is %s", who, state);
+        return;
+    }
+    step_conclude(step, OUTCOME_DONE, "now %s, but %s, so this lasts until the link next trains",
+                  state, who);
+    step->severity = SEVERITY_WARNING;
+}
+
+static void tell_outcome(const Fabric *fabric, PlanStep *step)
+{
+    const Port *port = fabric_port(fabric, step->port);
+    g_autofree char *state = link_state_text(&port->facts);
+    bool is_up = port->facts.state > STATE_DOWN;
+
+    if (!is_up && was_bounced(step))
+        step_conclude(step, OUTCOME_NO_LINK, "the link has not come back; it is %s", state);
+    else if (is_up && !edit_settings_hold(&step->edit, &port->facts))
+        tell_of_settings(step, port, state);
+    else if (is_up && !link_obeys(&step->edit, &port->facts))
+        step_conclude(step, OUTCOME_NOT_DONE, "the port has the setting, but is %s", state);
+    else if (awaits_sm(fabric, port))
+        step_conclude(step, OUTCOME_DONE, "now %s, waiting for the SM", state);
+    else
+        step_conclude(step, OUTCOME_DONE, "now %s%s", state, is_up ? "" : ", with no link yet");
+}
+
+static void look(void *data);
+
+static void looked(void *data)
+{
+    Settling *job = data;
+    bool waiting = false;
+
+    FOR_EACH_STEP(job->plan, step)
+    waiting |= is_worth_waiting_for(job, step);
+    if (waiting && !job->engine->stopping &&
+        (!job->deadline || g_get_real_time() < job->deadline)) {
+        job->pause_ms = MIN(job->pause_ms * 3 / 2, LONGEST_PAUSE_MS);
+        engine_after(job->engine, job->pause_ms, look, job);
+        return;
+    }
+    FOR_EACH_STEP(job->plan, step)
+    {
+        if (step_must_settle(step))
+            tell_outcome(job->engine->fabric, step);
+    }
+    job->done(job->data);
+    g_free(job);
+}
+
+static void look(void *data)
+{
+    Settling *job = data;
+    Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, SURVEY_FDR10, looked, job);
+
+    FOR_EACH_STEP(job->plan, step)
+    {
+        if (step_must_settle(step))
+            survey_add_link(survey, fabric_port(job->engine->fabric, step->port));
+    }
+}
+
+void settle_links(Engine *engine, Plan *plan, int64_t deadline, void (*done)(void *data),
+                  void *data)
+{
+    Settling *job = g_new(Settling, 1);
+
+    *job = (Settling){engine, plan, g_get_monotonic_time(), deadline, FIRST_PAUSE_MS, done, data};
+    engine_after(engine, job->pause_ms, look, job);
+}

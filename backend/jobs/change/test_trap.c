@@ -1,0 +1,211 @@
+#include "backend/requests/test_trap.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/port.h"
+#include "backend/files/audit.h"
+#include "backend/jobs/chronicle.h"
+#include "backend/jobs/explore.h"
+#include "backend/mad/attributes.h"
+#include "backend/mad/test_notice.h"
+
+#define PATIENCE 10 /* MAD timeouts, for the subscription and again for the Report */
+#define LOOK_INTERVAL_MS 10
+#define ATTRIBUTE_NOTICE 2
+
+/* One test at a time, since their Reports could not be told apart. */
+typedef struct {
+    Engine *engine;
+    TestTrapRequest *request; /* NULL between tests */
+    int64_t deadline;         /* monotonic */
+    int64_t sent_at;          /* Unix microseconds, as events have them; 0 before */
+    int64_t reported_at;
+    Transaction *transaction;
+    bool acknowledged, not_sent;
+} Tester;
+
+static void hear(const Event *event, void *data)
+{
+    Tester *tester = data;
+
+    if (!tester->request || !tester->sent_at || tester->reported_at || event->source != SOURCE_TRAP)
+        return;
+
+    uint64_t own = tester->engine->fabric->origin->node->guid;
+    if (event->trap == (int)test_trap_number(tester->request->trap) &&
+        event->time >= tester->sent_at && (event->node_guid == own || event->peer_guid == own))
+        tester->reported_at = event->time;
+}
+
+static void *tester_create(Engine *engine)
+{
+    Tester *tester = g_new(Tester, 1);
+
+    *tester = (Tester){engine};
+    chronicle_listen(engine, hear, tester);
+    return tester;
+}
+
+static Event *test_event(const Tester *tester, Severity severity, const char *kind,
+                         const char *text)
+{
+    Event *event = event_new(severity, SOURCE_ACTION, kind, "%s (by %s)", text, operator_name());
+
+    event_set_node(event, tester->engine->fabric->origin->node);
+    event->user = g_strdup(operator_name());
+    return event;
+}
+
+G_GNUC_PRINTF(3, 4) static void finish(Tester *tester, bool passed, const char *format, ...)
+{
+    TestTrapRequest *request = tester->request;
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *outcome = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    request->text = g_strdup_printf("trap %u (%s) %s", test_trap_number(request->trap),
+                                    test_trap_name(request->trap), outcome);
+    if (tester->sent_at) {
+        Event *event = test_event(tester, passed ? SEVERITY_INFO : SEVERITY_ERROR,
+                                  "test_trap_result", request->text);
+        audit_log(event);
+        engine_emit(tester->engine, event);
+    }
+    if (!passed)
+        request->request.error = g_error_new_literal(IBCONSOLE_ERROR, ERROR_REFUSED, request->text);
+    if (tester->transaction)
+        scheduler_cancel(tester->transaction);
+    engine_finish(tester->engine, &request->request);
+    *tester = (Tester){tester->engine};
+}
+
+static bool reports_arrive(const Tester *tester)
+{
+    TrapState traps = tester->engine->fabric->status.traps;
+
+    return traps == TRAPS_LIVE || traps == TRAPS_FOLLOWING;
+}
+
+static void start_waiting(Tester *tester)
+{
+    tester->deadline = g_get_monotonic_time() + (int64_t)tester->engine->settings->timeout_ms *
+                                                    PATIENCE * G_TIME_SPAN_MILLISECOND;
+}
+
+static void await_report(void *data)
+{
+    Tester *tester = data;
+    bool is_forwarded = tester->request->trap != TEST_TRAP_INTEGRITY;
+
+    chronicle_catch_up(tester->engine);
+    if (tester->reported_at)
+        finish(tester, true, "came back as a Report after %.1f ms",
+               (double)(tester->reported_at - tester->sent_at) / 1000);
+    else if (tester->not_sent)
+        finish(tester, false, "was not sent: the kernel would not take it");
+    else if (!is_forwarded && !tester->transaction)
+        finish(tester, true, "was sent%s; no Report came, and OpenSM sends none for it",
+               tester->acknowledged ? " and the SM acknowledged it" : "");
+    else if (!reports_arrive(tester) && !tester->transaction)
+        finish(tester, false, "was sent, but no Report can arrive: %s",
+               tester->engine->fabric->status.traps == TRAPS_UNAVAILABLE
+                   ? "the SA refuses the subscription, or another program has this port's Reports"
+                   : "the SA does not answer");
+    else if (g_get_monotonic_time() > tester->deadline)
+        finish(tester, false, "was sent%s, but no Report came: %s",
+               tester->acknowledged ? " and the SM acknowledged it" : "",
+               "OpenSM drops a trap after ten in a row, until it has rested for 5 s");
+    else
+        engine_after(tester->engine, LOOK_INTERVAL_MS, await_report, tester);
+}
+
+/* Real adapters keep the SM's TrapRepress to themselves, so silence means nothing. */
+static void repressed(const MadReply *reply, void *data)
+{
+    Tester *tester = data;
+
+    tester->transaction = NULL;
+    tester->acknowledged = reply->outcome == MAD_ANSWERED;
+    tester->not_sent = reply->outcome == MAD_NOT_SENT;
+}
+
+static void send_trap(void *data)
+{
+    Tester *tester = data;
+    Engine *engine = tester->engine;
+    const Port *port = engine->fabric->origin;
+    g_autofree char *text =
+        g_strdup_printf("send the SM a test trap, %s", test_trap_name(tester->request->trap));
+    g_autoptr(Event) event = test_event(tester, SEVERITY_INFO, "test_trap", text);
+    g_autoptr(GError) error = NULL;
+    uint8_t notice[ATTRIBUTE_SIZE];
+
+    if (port->facts.state <= STATE_DOWN || !port_lid(port)) {
+        finish(tester, false, "was not sent: the local port has no LID");
+        return;
+    }
+    if (!engine_emit_durably(engine, event_copy(event), &error)) {
+        finish(tester, false, "was not sent, since it cannot be recorded: %s", error->message);
+        return;
+    }
+    audit_log(event);
+    test_notice_encode(notice, tester->request->trap, port, device_port(engine->device));
+    tester->sent_at = g_get_real_time();
+    tester->transaction = scheduler_submit(engine->scheduler,
+                                           &(MadRequest){.class = MAD_LID_ROUTED,
+                                                         .method = IB_MAD_METHOD_TRAP,
+                                                         .attribute = ATTRIBUTE_NOTICE,
+                                                         .payload = notice,
+                                                         .payload_size = sizeof notice},
+                                           repressed, tester);
+    start_waiting(tester);
+    await_report(tester);
+}
+
+static void await_subscription(void *data)
+{
+    Tester *tester = data;
+    Engine *engine = tester->engine;
+
+    if (engine->stopping)
+        finish(tester, false, "was not sent: interrupted");
+    else if (!engine->fabric->status.sm_lid)
+        finish(tester, false, "was not sent: the local port knows of no SM");
+    else if (reports_arrive(tester) || engine->fabric->status.traps == TRAPS_UNAVAILABLE ||
+             g_get_monotonic_time() > tester->deadline)
+        survey_add_origin(survey_new(engine, PRIORITY_OPERATOR, 0, send_trap, tester));
+    else
+        engine_after(engine, LOOK_INTERVAL_MS, await_subscription, tester);
+}
+
+static void start(Engine *engine, Request *request)
+{
+    static const ServiceType type = {.create = tester_create, .destroy = g_free};
+    Tester *tester = engine_service(engine, &type);
+
+    if (engine->settings->read_only || tester->request || !engine->fabric->origin) {
+        g_set_error_literal(&request->error, IBCONSOLE_ERROR, ERROR_REFUSED,
+                            engine->settings->read_only ? "this ibconsole is read-only"
+                            : tester->request           ? "another test trap is under way"
+                                                        : "the local port has not been read");
+        engine_finish(engine, request);
+        return;
+    }
+    tester->request = (TestTrapRequest *)request;
+    engine_refresh_local_port(engine);
+    start_waiting(tester);
+    await_subscription(tester);
+}
+
+static void clear(Request *request)
+{
+    g_free(((TestTrapRequest *)request)->text);
+}
+
+Request *test_trap_request_new(TestTrap trap)
+{
+    TestTrapRequest *request = g_new(TestTrapRequest, 1);
+
+    *request = (TestTrapRequest){{start, clear}, trap};
+    return &request->request;
+}

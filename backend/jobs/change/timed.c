@@ -1,0 +1,283 @@
+#include "backend/jobs/change/timed.h"
+
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/error.h"
+#include "backend/files/audit.h"
+#include "backend/jobs/change/bookkeeping.h"
+#include "backend/jobs/change/change.h"
+#include "backend/jobs/change/ledger.h"
+
+#define LOOK_INTERVAL_MS 250 /* for whether somebody has taken the change back */
+#define KEEP_PATIENCE_MS 15000
+
+typedef struct {
+    Engine *engine;
+    ChangeRecord *record; /* our own copy, in case the file is lost */
+    int64_t deadline;     /* monotonic */
+    unsigned hazards;     /* that the change itself had */
+    Reach *before;
+    Timer *timer; /* NULL once it is being reverted */
+    RevertRequest *waiter;
+
+    Order order;
+    GArray *reverts;
+    Change revert;
+} Timed;
+
+static void look(void *data);
+
+static void *pending_create(Engine *engine)
+{
+    return g_ptr_array_new();
+}
+
+static void look_now(Timed *timed)
+{
+    if (!timed->timer)
+        return;
+    engine_cancel(timed->engine, timed->timer);
+    timed->timer = engine_after(timed->engine, 0, look, timed);
+}
+
+static void pending_stop(void *service)
+{
+    GPtrArray *pending = service;
+
+    for (unsigned i = 0; i < pending->len; i++)
+        look_now(pending->pdata[i]);
+}
+
+static GPtrArray *pending_changes(Engine *engine)
+{
+    static const ServiceType type = {pending_create, pending_stop,
+                                     (GDestroyNotify)g_ptr_array_unref};
+
+    return engine_service(engine, &type);
+}
+
+static void end(GError *error, void *data)
+{
+    Timed *timed = data;
+
+    if (error) {
+        g_autoptr(GString) what = g_string_new(NULL);
+
+        change_describe(timed->engine->fabric, timed->record, what);
+        g_prefix_error(&error, "%s, was not reverted: ", g_strchomp(what->str));
+        Event *event =
+            event_new(SEVERITY_ERROR, SOURCE_ACTION, "revert_failed", "%s", error->message);
+        audit_log(event);
+        engine_emit(timed->engine, event);
+    }
+    if (timed->waiter) {
+        timed->waiter->plan = g_steal_pointer(&timed->revert.plan);
+        timed->waiter->request.error = g_steal_pointer(&error);
+        engine_finish(timed->engine, &timed->waiter->request);
+    }
+    g_clear_error(&error);
+    g_ptr_array_remove(pending_changes(timed->engine), timed);
+    engine_release(timed->engine);
+    plan_free(timed->revert.plan);
+    change_record_free(timed->record);
+    reach_free(timed->before);
+    g_array_unref(timed->reverts);
+    g_free(timed);
+}
+
+/* Disabling again may take away what the enabling brought, but nothing that was there before. */
+static bool loses_only_what_it_brought(const Timed *timed, const Plan *plan)
+{
+    g_autoptr(GHashTable) cut = plan_cut(plan);
+
+    for (unsigned i = 0; i < plan->impact->lost->len; i++) {
+        PortId id = g_array_index(plan->impact->lost, Loss, i).port;
+        const Port *port = fabric_port(timed->engine->fabric, id);
+
+        if (reach_has_node(timed->before, port->node) && !link_is_cut(cut, port))
+            return false;
+    }
+    return true;
+}
+
+/* Nobody is there to confirm a revert, so it may do no harm that the operator did not accept. */
+static void planned(Plan *plan, GError *error, void *data)
+{
+    Timed *timed = data;
+    Action action = timed->record->action;
+
+    if (!plan) {
+        end(error, timed);
+        return;
+    }
+    timed->revert = (Change){plan, timed->hazards, .automatic = true};
+    if ((action == ACTION_ENABLE || action == ACTION_UNDRAIN) &&
+        loses_only_what_it_brought(timed, plan))
+        timed->revert.accepted = ~(unsigned)HAZARD_NO_WAY_BACK;
+    g_strlcpy(timed->revert.reason,
+              g_get_monotonic_time() < timed->deadline ? "ibconsole is ending" : "its time is up",
+              sizeof timed->revert.reason);
+    change_apply(timed->engine, &timed->revert, end, timed);
+}
+
+/* NULL if the change has been kept or taken back. */
+static const ChangeRecord *current_record(const Timed *timed)
+{
+    const PortRecords *records = ledger_read(timed->engine, NULL);
+    const ChangeRecord *record = timed->record;
+
+    if (records && ledger_is_stored(timed->engine))
+        record = records_find_change(records, record->time);
+    return record && record->until ? record : NULL;
+}
+
+static void look(void *data)
+{
+    Timed *timed = data;
+    const ChangeRecord *record = current_record(timed);
+    int64_t left_ms = (timed->deadline - g_get_monotonic_time() + 999) / 1000;
+
+    timed->timer = NULL;
+    if (!record) {
+        end(NULL, timed);
+    } else if (left_ms > 0 && !timed->engine->stopping) {
+        timed->timer = engine_after(timed->engine, MIN(left_ms, LOOK_INTERVAL_MS), look, timed);
+    } else {
+        ledger_add_reverts(timed->engine, record->ports, timed->reverts);
+        change_plan(timed->engine, &timed->order, timed->reverts, planned, timed);
+    }
+}
+
+void timed_add(Engine *engine, const Change *change, Reach *before)
+{
+    Timed *timed = g_new(Timed, 1);
+
+    *timed = (Timed){
+        .engine = engine,
+        .record = change_to_record(engine->fabric, change),
+        .deadline = g_get_monotonic_time() + change->until - g_get_real_time(),
+        .hazards = change->plan->impact->hazards,
+        .before = before,
+        .timer = engine_after(engine, 0, look, timed),
+        .order.action = ACTION_RESTORE,
+        .reverts = g_array_new(FALSE, FALSE, sizeof(PlanStep)),
+    };
+    g_ptr_array_add(pending_changes(engine), timed);
+    engine_hold(engine);
+}
+
+static Timed *find_timed(Engine *engine, int64_t time)
+{
+    GPtrArray *pending = pending_changes(engine);
+
+    for (unsigned i = 0; i < pending->len; i++)
+        if (((Timed *)pending->pdata[i])->record->time == time)
+            return pending->pdata[i];
+    return NULL;
+}
+
+static void start_waiting(Engine *engine, Request *request)
+{
+    Timed *timed = find_timed(engine, ((RevertRequest *)request)->time);
+
+    if (timed)
+        timed->waiter = (RevertRequest *)request;
+    else
+        engine_finish(engine, request);
+}
+
+static void clear_waiting(Request *request)
+{
+    plan_free(((RevertRequest *)request)->plan);
+}
+
+Request *revert_wait_request_new(int64_t time)
+{
+    RevertRequest *request = g_new(RevertRequest, 1);
+
+    *request = (RevertRequest){{start_waiting, clear_waiting}, time};
+    return &request->request;
+}
+
+typedef struct {
+    Engine *engine;
+    RecordsRequest *request;
+} Keeping;
+
+static void keep_change(PortRecords *records, ChangeRecord *change)
+{
+    FOR_EACH_RECORD(records->disabled, record)
+    {
+        if (record->hold.until == change->until)
+            record->hold.until = 0;
+    }
+    change->until = 0;
+}
+
+static void announce_keeping(Engine *engine, const char *lines)
+{
+    g_auto(GStrv) changes = g_strsplit(lines, "\n", 0);
+
+    for (char **change = changes; *change && **change; change++) {
+        Event *event = event_new(SEVERITY_INFO, SOURCE_ACTION, "change_kept", "kept by %s: %s",
+                                 operator_name(), *change);
+
+        event->user = g_strdup(operator_name());
+        audit_log(event);
+        engine_emit(engine, event);
+    }
+}
+
+static void keep_changes(Engine *engine, RecordsRequest *request)
+{
+    PortRecords *records = ledger_read(engine, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < records->changes->len; i++) {
+        ChangeRecord *change = records->changes->pdata[i];
+        Timed *timed = find_timed(engine, change->time);
+
+        if (timed ? !timed->timer || !change->until : !change_is_overdue(change))
+            continue;
+        change_describe(engine->fabric, change, text);
+        keep_change(records, change);
+        if (timed)
+            look_now(timed);
+    }
+    if (text->len && ledger_save(engine, &request->request.error)) {
+        request->text = g_strdup(text->str);
+        announce_keeping(engine, text->str);
+    }
+}
+
+static void keep_locked(GError *error, void *data)
+{
+    g_autofree Keeping *keeping = data;
+
+    keeping->request->request.error = error;
+    if (!error) {
+        keep_changes(keeping->engine, keeping->request);
+        ledger_unlock(keeping->engine);
+    }
+    engine_finish(keeping->engine, &keeping->request->request);
+}
+
+static void start_keeping(Engine *engine, Request *request)
+{
+    Keeping *keeping = g_new(Keeping, 1);
+
+    *keeping = (Keeping){engine, (RecordsRequest *)request};
+    ledger_lock(engine, KEEP_PATIENCE_MS, keep_locked, keeping);
+}
+
+static void clear_keeping(Request *request)
+{
+    g_free(((RecordsRequest *)request)->text);
+}
+
+Request *keep_request_new(void)
+{
+    RecordsRequest *request = g_new(RecordsRequest, 1);
+
+    *request = (RecordsRequest){{start_keeping, clear_keeping}};
+    return &request->request;
+}

@@ -1,0 +1,14 @@
+/* The way of every port change, whether by key, prompt or shell: plan, confirm, write, report. */
+#pragma once
+
+#include "backend/requests/change.h"
+#include "tui/commands/command.h"
+
+/* Takes over `order.ports` and `out_of_sight`, which are arrays of PortId or NULL. */
+void change_start(Call *call, Order order, GArray *out_of_sight);
+
+/* When the next of this session's timed changes reverts, in Unix microseconds; 0 without any. */
+int64_t change_next_revert(Session *session);
+
+void run_sendtrap(Call *call);
+void complete_sendtrap(Completion *completion);
