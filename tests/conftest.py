@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.dumps import small_cluster
 from support.paths import BUILD_DIR
 from support.program import Ibconsole
 
@@ -36,6 +37,17 @@ def build_dir():
 def ibconsole():
     """Runs the program outside any simulator: for saved fabrics and what needs no fabric."""
     return Ibconsole()
+
+
+@pytest.fixture(scope="session")
+def small_dump(tmp_path_factory):
+    return small_cluster().write(tmp_path_factory.mktemp("dumps") / "small.topo")
+
+
+@pytest.fixture(scope="session")
+def saved(ibconsole, small_dump):
+    """Runs the program on the small cluster, as a saved fabric."""
+    return ibconsole.loading(small_dump)
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,11 @@
 #include "tui/commands/help.h"
 #include "tui/demo.h"
 #include "tui/options.h"
+#include "tui/screen/console.h"
 #include "tui/shell.h"
 
 #include <locale.h>
 #include <stdio.h>
-
-int console_run(Session *session);
 
 static int print_help(Session *session, const Command *command)
 {

@@ -6,8 +6,6 @@
 #include "tui/tables/events.h"
 #include "tui/tables/write.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -49,16 +47,13 @@ static bool take_up(Duty *duty, Session *session, const char *job)
 {
     const FabricStatus *status = &session->fabric->status;
     g_autofree char *root = state_root(session->settings.state_dir);
-    g_autofree char *path = g_strdup_printf("%s/notify-%s-%u-%08x.lock", root, status->adapter,
+    g_autofree char *path = g_strdup_printf("%s/notify-%s-%u-%08x", root, status->adapter,
                                             status->adapter_port, g_str_hash(job));
-    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0660);
+    g_autoptr(GError) error = NULL;
+    int fd = state_try_lock(path, &error);
 
     if (fd < 0)
-        return true;
-    if (flock(fd, LOCK_EX | LOCK_NB)) {
-        close(fd);
-        return false;
-    }
+        return error != NULL;
     *duty = (Duty){.is_ours = true, .fd = fd};
     if (pread(fd, &duty->done_until, sizeof duty->done_until, 0) != sizeof duty->done_until ||
         duty->done_until > g_get_real_time())

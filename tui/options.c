@@ -1,5 +1,7 @@
 #include "tui/options.h"
 
+#include "tui/screen/keymap.h"
+
 #include <string.h>
 
 #define SETTING(member) .offset = offsetof(Session, settings.member), .fixed_once_open = true
@@ -57,8 +59,8 @@ static void complete_discoveries(Completion *completion)
 
 static void complete_keymaps(Completion *completion)
 {
-    completion_offer(completion, "vi");
-    completion_offer(completion, "emacs");
+    for (unsigned n = 0; keymap_builtin_name(n); n++)
+        completion_offer(completion, keymap_builtin_name(n));
     complete_files(completion);
 }
 

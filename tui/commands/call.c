@@ -213,14 +213,30 @@ void call_after(Call *call, unsigned delay_ms, Step *then)
     wait->timer = g_timeout_add(delay_ms, on_timer, wait);
 }
 
+/* Discovery fails while our own port is disabled, which is just when `enable` is needed. */
+static bool may_mend_own_link(const Call *call)
+{
+    return call->command->flags & WRITES && session_shortfall(call->session) &&
+           call->session->fabric->origin;
+}
+
+static bool open_session(Call *call)
+{
+    GError *error = NULL;
+
+    if (call->session->fabric || session_open(call->session, &error))
+        return true;
+    call_fail_with(call, error);
+    return false;
+}
+
 void call_await_fabric(Call *call, Step *then)
 {
     Session *session = call->session;
-    GError *error = NULL;
 
-    if (!session->fabric && !session_open(session, &error)) {
-        call_fail_with(call, error);
-    } else if (session->discovered) {
+    if (!open_session(call))
+        return;
+    if (session->discovered || may_mend_own_link(call)) {
         then(call);
     } else if (session_shortfall(session)) {
         call_fail_with(call, g_error_copy(session_shortfall(session)));
@@ -337,6 +353,16 @@ static void prepare(Call *call)
     call_when_idle(call, run_prepared);
 }
 
+static void start_on_fabric(Call *call)
+{
+    if (!open_session(call))
+        return;
+    if (call->command->meanwhile)
+        call->command->meanwhile(call);
+    if (!call->private->failed)
+        call_await_fabric(call, prepare);
+}
+
 void call_start(Session *session, Invocation *invocation, unsigned where, int *status)
 {
     const Command *command = invocation->command;
@@ -356,7 +382,7 @@ void call_start(Session *session, Invocation *invocation, unsigned where, int *s
         !read_query(call, &error))
         call_fail_with(call, error);
     else if (command->flags & (NEEDS_FABRIC | NEEDS_LIVE | WRITES))
-        call_await_fabric(call, prepare);
+        start_on_fabric(call);
     else
         command->run(call);
     call->private->depth--;

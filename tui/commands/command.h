@@ -46,6 +46,7 @@ struct Command {
     Completer *complete;   /* for its arguments; a FILTER needs none */
     Step *run;
     const void *data; /* for commands that share a `run` */
+    Step *meanwhile;  /* submits what can overlap with discovery; `run` waits for that too */
 };
 
 /* One feature's part of the table, and its hooks, each of which may be NULL. */

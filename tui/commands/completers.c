@@ -1,5 +1,6 @@
 /* The completers that many commands share: files, nodes, ports, columns and filters. */
 #include "tui/commands/command.h"
+#include "tui/tables/events.h"
 #include "tui/tables/ports.h"
 #include "tui/text.h"
 
@@ -110,6 +111,9 @@ static void complete_value(Completion *completion)
 
     if (column && column->type == COLUMN_NAME)
         complete_nodes(completion);
+    if (column && completion->table == &events_table && g_str_equal(column->name, "kind"))
+        for (const GList *link = completion->session->events->lines.head; link; link = link->next)
+            completion_offer(completion, ((const LogLine *)link->data)->event->kind);
     for (unsigned n = 0; column && n < MAX_CHOICES; n++)
         if (column_choice(column, n))
             completion_offer(completion, column_choice(column, n));

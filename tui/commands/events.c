@@ -8,10 +8,17 @@
 #include "tui/notify.h"
 #include "tui/tables/write.h"
 
-/* The call that follows, if any. */
-static const StateType follower_state = {sizeof(Call *)};
+#define STATUS_CHECK_MS 50
 
-static Call **follower(Session *session)
+typedef struct {
+    Call *call; /* NULL unless one follows */
+    unsigned timer;
+    TrapState traps; /* as last told */
+} Follower;
+
+static const StateType follower_state = {sizeof(Follower)};
+
+static Follower *follower(Session *session)
 {
     return session_state(session, &follower_state);
 }
@@ -83,7 +90,7 @@ static GPtrArray *read_journals(Call *call, int64_t since)
 
 static void print_event(Session *session, const Event *event)
 {
-    Call *call = *follower(session);
+    Call *call = follower(session)->call;
 
     if (!call || !is_wanted(call, event))
         return;
@@ -93,10 +100,31 @@ static void print_event(Session *session, const Event *event)
     call_show_text(call, NULL, line->str);
 }
 
+/* What the console's status line would show. */
+static gboolean tell_status(void *data)
+{
+    static const char *const texts[] = {
+        [TRAPS_LIVE] = "traps are live",
+        [TRAPS_FOLLOWING] = "traps are live, through another ibconsole",
+        [TRAPS_NO_SM] = "no traps, since no subnet manager answers",
+        [TRAPS_UNAVAILABLE] = "traps are not to be had",
+    };
+    Session *session = data;
+    const FabricStatus *status = &session->fabric->status;
+
+    if (texts[status->traps] && status->traps != follower(session)->traps) {
+        follower(session)->traps = status->traps;
+        session_say(session, SEVERITY_INFO, "watching from %s/%u: %s", status->adapter,
+                    status->adapter_port, texts[status->traps]);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
 /* A signal is the way to end a watcher, so it is no failure. */
 static void stop_following(Call *call)
 {
-    *follower(call->session) = NULL;
+    g_source_remove(follower(call->session)->timer);
+    *follower(call->session) = (Follower){0};
     call_release(call);
 }
 
@@ -107,7 +135,8 @@ static void follow(Call *call)
     session_watch(call->session);
     heading_append(heading, call->query);
     call_show_text(call, NULL, heading->str);
-    *follower(call->session) = call;
+    *follower(call->session) =
+        (Follower){call, g_timeout_add(STATUS_CHECK_MS, tell_status, call->session)};
     call->interrupted = stop_following;
     call_hold(call);
     if (!call_option(call, "since"))

@@ -6,7 +6,8 @@ enum { VENDOR, DEVICE };
 
 void cell_node_guid(Cell *cell, const Node *node)
 {
-    cell_number(cell, node->guid);
+    if (!node->facts.guid_of_port)
+        cell_number(cell, node->guid);
 }
 
 static void fill_node(Cell *cell, const void *row, Session *session, int which)
