@@ -47,6 +47,9 @@ typedef enum {
     READING_UNREACHABLE, /* no LID, or no Active port to get there by */
 } ReadingStatus;
 
+/* Why there are no counters; NULL if there are, or nobody has asked. */
+const char *reading_status_text(ReadingStatus status);
+
 typedef struct {
     PortId port;
     uint8_t status;            /* ReadingStatus */
@@ -107,6 +110,9 @@ bool counter_is_saturated(const Port *port, Counter counter);
 
 /* A second, between the last two readings; NAN if unknown. */
 double counter_rate(const Port *port, Counter counter);
+
+/* The same for all the errors that can make a problem. */
+double port_error_rate(const Port *port);
 
 /* The spell, if the counter rises faster than counter_info allows; else NULL. */
 const Spell *counter_alarm(const Port *port, Counter counter);

@@ -35,6 +35,9 @@ Host *hosts_find(const Hosts *hosts, const Node *adapter);
 /* NULL for a host without a name of its own: then use its adapter's label. */
 const char *host_name(const Host *host);
 
+/* By name, for sorting an array of them. */
+int hosts_compare(const void *first, const void *second);
+
 /* A new array of its ports that have a link or have had one, by adapter and number. */
 GPtrArray *host_ports(const Host *host);
 

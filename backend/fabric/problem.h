@@ -36,7 +36,6 @@ typedef enum {
 typedef struct {
     const char *name; /* "errors_rising" */
     Severity severity;
-    const char *help;
 } ProblemKindInfo;
 
 extern const ProblemKindInfo problem_kinds[PROBLEM_KIND_COUNT];
@@ -64,7 +63,7 @@ typedef struct {
 
 /* About nothing as yet. */
 G_GNUC_PRINTF(2, 3) Problem *problem_new(ProblemKind kind, const char *format, ...);
-void problem_free(Problem *problem);
+void problem_free(void *problem);
 
 G_GNUC_PRINTF(2, 3) void problem_advise(Problem *problem, const char *format, ...);
 void problem_set_node(Problem *problem, Node *node);
@@ -75,7 +74,7 @@ Place place_of_port(const Port *port);
 /* The port in the fabric; a node's port 0 for the node as a whole; else NULL. */
 Port *place_port(const Place *place);
 
-/* Worst first, then by kind and place. */
+/* Worst first: by severity, kind and measure, then by place. */
 int problem_compare(const Problem *a, const Problem *b);
 
 /* The row itself for 0, then its related findings; NULL past the last. */

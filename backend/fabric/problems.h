@@ -15,9 +15,10 @@ typedef struct {
 /* What to judge by, beyond the fabric itself. Any of it may be missing. */
 typedef struct {
     const Thresholds *thresholds;
-    const struct Cabling *expected;
+    const struct Expected *expected;
     const struct Acks *acks;
     bool live;    /* the fabric is no saved one */
+    bool brief;   /* counters were watched for seconds only */
     uint32_t now; /* Unix seconds */
 } Criteria;
 
@@ -26,7 +27,7 @@ typedef struct {
     unsigned open_count; /* rows that are not acknowledged */
     Tiers *tiers;
     Hosts *hosts;
-    GHashTable *by_port, *count_by_node, *expected_peers;
+    GHashTable *by_port, *by_node, *expected_peers;
 } Problems;
 
 /* A snapshot, good as long as the fabric lives. */
@@ -38,8 +39,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problems, problems_free)
  * node as a whole. */
 const Problem *problems_at_port(const Problems *problems, const Port *port);
 
-/* How many open rows touch the node or its ports. */
+/* How many open rows touch the node or its ports, and the worst severity among them. */
 unsigned problems_count_at(const Problems *problems, const Node *node);
+Severity problems_severity_at(const Problems *problems, const Node *node);
 
-/* Who the expected cabling says should be behind a port that has no link: "node116 [1]"; or NULL. */
+/* Who the expected cabling says should be behind a port that has no link: "node116 [1]"; or NULL.
+ */
 const char *problems_expected_peer(const Problems *problems, const Port *port);

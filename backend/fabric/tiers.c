@@ -40,14 +40,11 @@ static unsigned count_visit(const Graph *graph, Vertex *vertex)
     return vertex->tally;
 }
 
-/* A former peer that has since been cabled elsewhere says nothing about this port. */
 static const Node *cabled_node(const Port *port)
 {
-    const Port *peer = port_last_peer(port);
+    const Port *peer = port_cabled_peer(port);
 
-    if (!peer || peer->node == port->node || peer->node->facts.presence == NODE_DISMISSED)
-        return NULL;
-    return port_last_peer(peer) == port ? peer->node : NULL;
+    return peer && peer->node != port->node ? peer->node : NULL;
 }
 
 static Graph graph_of(const Fabric *fabric)

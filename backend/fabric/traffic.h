@@ -16,6 +16,9 @@ double port_traffic(const Port *port, Measure measure);
 /* The higher figure of the link's two ends; for errors, their sum. */
 double link_traffic(const Port *port, Measure measure);
 
+/* Those errors as a total at both ends; false if neither has counters. */
+bool link_error_total(const Port *port, uint64_t *total);
+
 /* The share of the link's capacity that leaves by this port. */
 double port_xmit_load(const Port *port);
 

@@ -1,0 +1,18 @@
+/* Which node of a fabric is which of those that were expected. */
+#pragma once
+
+#include "backend/fabric/fabric.h"
+
+typedef struct {
+    const Fabric *expected, *actual;
+    Node **actual_of;   /* by an expected node's index; NULL if it is missing */
+    Node **expected_of; /* by an actual node's index; NULL if it is new */
+    bool *replaced;     /* by an expected node's index: another piece of hardware stands for it */
+} Match;
+
+/* By GUID; then, if `with_replacements`, a new node that has a missing one's place or name. */
+Match match_nodes(const Fabric *expected, const Fabric *actual, bool with_replacements);
+void match_clear(Match *match);
+
+/* The actual port for an expected one; NULL if its node is missing, or has no such port. */
+Port *match_port(const Match *match, const Port *expected);

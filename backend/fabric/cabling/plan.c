@@ -1,0 +1,220 @@
+#include "backend/fabric/cabling/plan.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+
+#include <string.h>
+
+/* A name that fits more nodes than this does not say which of them is missing a cable. */
+#define MOST_CANDIDATES 64
+
+/* All that a name in the plan can stand for. */
+typedef struct {
+    GPtrArray *nodes;   /* of the actual fabric: a host's name fits all its adapters */
+    Node *absent;       /* in the planned fabric, for cables that none of those can take */
+    unsigned last_port; /* the highest that the plan gives it */
+} Name;
+
+typedef struct {
+    const Expected *expected;
+    const Fabric *actual;
+    Fabric *planned;
+    GHashTable *names; /* lower case to Name */
+    GHashTable *seen;  /* the cables so far: a plan may list each from both ends */
+    Name *(*ends)[2];  /* by row */
+} Resolver;
+
+static void name_free(void *data)
+{
+    g_ptr_array_unref(((Name *)data)->nodes);
+    g_free(data);
+}
+
+static Name *name_of(Resolver *resolver, const char *text)
+{
+    char *key = g_ascii_strdown(text, -1);
+    Name *name = g_hash_table_lookup(resolver->names, key);
+
+    if (name) {
+        g_free(key);
+        return name;
+    }
+    name = g_new0(Name, 1);
+    name->nodes = g_ptr_array_new();
+    g_hash_table_insert(resolver->names, key, name);
+    return name;
+}
+
+static void offer(Resolver *resolver, const char *text, Node *node)
+{
+    g_autofree char *key = text ? g_ascii_strdown(text, -1) : NULL;
+    Name *name = key ? g_hash_table_lookup(resolver->names, key) : NULL;
+
+    if (name && (!name->nodes->len || name->nodes->pdata[name->nodes->len - 1] != node))
+        g_ptr_array_add(name->nodes, node);
+}
+
+static void offer_node(Resolver *resolver, Node *node)
+{
+    char text[256];
+
+    offer(resolver, node->name, node);
+    if (node->description != node->name)
+        offer(resolver, node->description, node);
+    offer(resolver, node->family, node);
+    if (node->member) {
+        g_snprintf(text, sizeof text, "%s/%s", node->family, node->member);
+        offer(resolver, text, node);
+    }
+    g_snprintf(text, sizeof text, GUID_FORMAT, node->guid);
+    offer(resolver, text, node);
+}
+
+static int compare_indexes(const void *a, const void *b)
+{
+    return (int)(*(Node *const *)a)->index - (int)(*(Node *const *)b)->index;
+}
+
+static bool names_node(const Name *name, const Node *node)
+{
+    return name->nodes->len &&
+           bsearch(&node, name->nodes->pdata, name->nodes->len, sizeof node, compare_indexes);
+}
+
+static Port *planned_port(Resolver *resolver, const Node *actual, unsigned number)
+{
+    Node *node = fabric_node(resolver->planned, actual->guid);
+
+    if (!node) {
+        node = fabric_add_node(resolver->planned, actual->guid, actual->type, actual->port_count);
+        if (actual->name)
+            node_set_description(resolver->planned, node, actual->name, strlen(actual->name));
+    }
+    return &node->ports[number];
+}
+
+static bool is_free(const Resolver *resolver, const Node *actual, unsigned number)
+{
+    const Node *node = fabric_node(resolver->planned, actual->guid);
+
+    return number <= actual->port_count && !(node && node->ports[number].peer);
+}
+
+static void lay(Resolver *resolver, const PlannedCable *cable, Port *a, Port *b)
+{
+    fabric_link(resolver->planned, a, b);
+    a->facts.width = b->facts.width = cable->width;
+    a->facts.speed = b->facts.speed = cable->speed;
+}
+
+/* Lays the cable if the fabric has it, looking from the end whose name fits fewer nodes. */
+static bool lay_as_found(Resolver *resolver, const PlannedCable *cable, Name **ends)
+{
+    unsigned near = ends[1]->nodes->len < ends[0]->nodes->len;
+
+    for (unsigned i = 0; i < ends[near]->nodes->len && i < 4 * MOST_CANDIDATES; i++) {
+        const Node *node = ends[near]->nodes->pdata[i];
+        const Port *far = is_free(resolver, node, cable->ports[near])
+                              ? node->ports[cable->ports[near]].peer
+                              : NULL;
+
+        if (far && far->number == cable->ports[!near] && names_node(ends[!near], far->node)) {
+            lay(resolver, cable, planned_port(resolver, node, cable->ports[near]),
+                planned_port(resolver, far->node, far->number));
+            return true;
+        }
+    }
+    return false;
+}
+
+static Port *absent_port(Resolver *resolver, Name *name, const char *text, unsigned number)
+{
+    bool is_switch = name->last_port > 2;
+
+    if (!name->absent || (!is_switch && name->absent->ports[number].peer)) {
+        name->absent = fabric_add_node(resolver->planned, resolver->planned->nodes->len,
+                                       is_switch ? NODE_SWITCH : NODE_ADAPTER, name->last_port);
+        node_set_description(resolver->planned, name->absent, text, strlen(text));
+    }
+    return name->absent->ports[number].peer ? NULL : &name->absent->ports[number];
+}
+
+/* A host may have one more adapter than is to be seen. A switch has no port to spare. */
+static Port *free_port(Resolver *resolver, Name *name, const char *text, unsigned number)
+{
+    const Node *node = NULL;
+
+    for (unsigned i = 0; i < name->nodes->len && name->nodes->len <= MOST_CANDIDATES; i++) {
+        node = name->nodes->pdata[i];
+        if (is_free(resolver, node, number))
+            return planned_port(resolver, node, number);
+    }
+    if (node && (node_is_switch(node) || number > 2))
+        return NULL;
+    return absent_port(resolver, name, text, number);
+}
+
+static void lay_as_planned(Resolver *resolver, const PlannedCable *cable, Name **ends,
+                           GError **error)
+{
+    Port *ports[2];
+
+    for (unsigned end = 0; end < 2; end++) {
+        ports[end] = free_port(resolver, ends[end], cable->names[end], cable->ports[end]);
+        if (ports[end] && (!end || ports[0] != ports[1]))
+            continue;
+
+        const Node *node = ends[end]->nodes->len ? ends[end]->nodes->pdata[0] : NULL;
+        if (error && !*error)
+            g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                        node && cable->ports[end] > node->port_count
+                            ? "%s:%u: %s has no port %u"
+                            : "%s:%u: %s has more than one cable planned for port %u",
+                        resolver->expected->path, cable->line, cable->names[end],
+                        cable->ports[end]);
+        return;
+    }
+    lay(resolver, cable, ports[0], ports[1]);
+}
+
+static bool is_repeat(Resolver *resolver, const PlannedCable *cable, Name **ends)
+{
+    unsigned first = ends[0] == ends[1] ? cable->ports[0] > cable->ports[1] : ends[0] > ends[1];
+    char *key = g_strdup_printf("%p %u %p %u", (void *)ends[first], cable->ports[first],
+                                (void *)ends[!first], cable->ports[!first]);
+
+    return !g_hash_table_add(resolver->seen, key);
+}
+
+Fabric *plan_as_fabric(const Expected *expected, const Fabric *actual, GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, name_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const PlannedCable *cables = (PlannedCable *)expected->plan->data;
+    unsigned count = expected->plan->len;
+    g_autofree bool *done = g_new(bool, count);
+    Resolver resolver = {expected, actual, fabric_new(NULL),
+                         names,    seen,   g_malloc_n(count, sizeof *resolver.ends)};
+
+    for (unsigned row = 0; row < count; row++) {
+        for (unsigned end = 0; end < 2; end++) {
+            Name *name = resolver.ends[row][end] = name_of(&resolver, cables[row].names[end]);
+            name->last_port = MAX(name->last_port, cables[row].ports[end]);
+        }
+    }
+    FOR_EACH_NODE(actual, node)
+        if (node_is_present(node))
+            offer_node(&resolver, node);
+
+    /* Right cables first, so that the wrong ones get the adapters that are left over. Nodes that
+     * share a name make rows that look like repeats, so each is tried. */
+    for (unsigned row = 0; row < count; row++)
+        if ((done[row] = lay_as_found(&resolver, &cables[row], resolver.ends[row])))
+            is_repeat(&resolver, &cables[row], resolver.ends[row]);
+    for (unsigned row = 0; row < count; row++)
+        if (!done[row] && !is_repeat(&resolver, &cables[row], resolver.ends[row]))
+            lay_as_planned(&resolver, &cables[row], resolver.ends[row], error);
+    g_free(resolver.ends);
+    return resolver.planned;
+}

@@ -1,0 +1,296 @@
+#include "backend/fabric/counters.h"
+
+#include "backend/fabric/port.h"
+
+#include <math.h>
+#include <string.h>
+
+/* 120 symbol errors an hour is about what a bit error rate of 1e-12 allows on a 4x QDR link. The
+ * counters without a rate rise on healthy fabrics, or tell of a fault on some other link. */
+const CounterInfo counter_info[COUNTER_COUNT] = {
+    {"symbol_errors", "SymbolErrorCounter", "symbol errors", 5, 120},
+    {"link_recoveries", "LinkErrorRecoveryCounter", "link recoveries", 3, 6},
+    {"link_downed", "LinkDownedCounter", "falls of the link", FLAP_THRESHOLD, 6},
+    {"rcv_errors", "PortRcvErrors", "receive errors", 3, 10},
+    {"rcv_remote_errors", "PortRcvRemotePhysicalErrors", "packets damaged upstream"},
+    {"rcv_relay_errors", "PortRcvSwitchRelayErrors", "relay errors"},
+    {"xmit_discards", "PortXmitDiscards", "discarded packets", 100, 6000},
+    {"xmit_constraint_errors", "PortXmitConstraintErrors", "P_Key violations outbound", 100, 6000},
+    {"rcv_constraint_errors", "PortRcvConstraintErrors", "P_Key violations inbound", 100, 6000},
+    {"integrity_errors", "LocalLinkIntegrityErrors", "link integrity errors", 1, 1},
+    {"buffer_overruns", "ExcessiveBufferOverrunErrors", "buffer overruns", 1, 1},
+    {"vl15_dropped", "VL15Dropped", "dropped management packets"},
+    {"xmit_wait", "PortXmitWait", "ticks of waiting to send"},
+    {"xmit_bytes", "PortXmitData", "bytes sent"},
+    {"rcv_bytes", "PortRcvData", "bytes received"},
+    {"xmit_packets", "PortXmitPkts", "packets sent"},
+    {"rcv_packets", "PortRcvPkts", "packets received"},
+};
+
+typedef struct ErrorTrack {
+    float rates[ERROR_COUNTERS];
+    Spell spells[ERROR_COUNTERS];
+} ErrorTrack;
+
+/* Rates over a shorter time than this say more about the MADs' timing than about the link. */
+#define SHORTEST_INTERVAL (G_USEC_PER_SEC / 20)
+#define SPELL_QUIET ((int64_t)SPELL_QUIET_SECONDS * G_USEC_PER_SEC)
+
+/* History holds a rate in a byte: 0 is none, and each step above it is 2^(1/6) times the last. */
+#define HISTORY_UNKNOWN 255
+#define STEPS_PER_DOUBLING 6
+#define STEP_OF_ONE 13
+
+const char *reading_status_text(ReadingStatus status)
+{
+    static const char *const texts[] = {[READING_UNSUPPORTED] = "unsupported",
+                                        [READING_SILENT] = "no answer",
+                                        [READING_UNREACHABLE] = "no LID or no Active path"};
+    return texts[status];
+}
+
+static uint8_t history_step(double rate)
+{
+    if (isnan(rate))
+        return HISTORY_UNKNOWN;
+    if (rate <= 0)
+        return 0;
+
+    long step = lround(log2(rate) * STEPS_PER_DOUBLING) + STEP_OF_ONE;
+    return CLAMP(step, 1, HISTORY_UNKNOWN - 1);
+}
+
+static void add_history(const Port *port, PortCounters *counters)
+{
+    double rates[SERIES_COUNT] = {counter_rate(port, COUNTER_XMIT_BYTES),
+                                  counter_rate(port, COUNTER_RCV_BYTES),
+                                  counter_rate(port, COUNTER_XMIT_WAIT), port_error_rate(port)};
+
+    for (Series series = 0; series < SERIES_COUNT; series++) {
+        uint8_t *steps = counters->history[series];
+        memmove(steps, steps + 1, HISTORY_LENGTH - 1);
+        steps[HISTORY_LENGTH - 1] = history_step(rates[series]);
+    }
+    counters->history_length = MIN(counters->history_length + 1, HISTORY_LENGTH);
+}
+
+unsigned counters_history(const Port *port, Series series, double *rates)
+{
+    const PortCounters *counters = port_counters(port);
+    unsigned length = counters ? counters->history_length : 0;
+
+    for (unsigned i = 0; i < length; i++) {
+        int step = counters->history[series][HISTORY_LENGTH - length + i];
+        rates[i] = step ? exp2((double)(step - STEP_OF_ONE) / STEPS_PER_DOUBLING) : 0;
+        if (step == HISTORY_UNKNOWN)
+            rates[i] = NAN;
+    }
+    return length;
+}
+
+static bool is_alarming(const Spell *spell, Counter counter)
+{
+    const CounterInfo *info = &counter_info[counter];
+    double hours = (double)(spell->last_rise - spell->start) / G_TIME_SPAN_HOUR;
+
+    return info->per_hour && spell->count >= info->least &&
+           (double)spell->count > info->per_hour * hours;
+}
+
+/* Returns whether there is anything new to say of the counter. */
+static bool follow_spell(PortCounters *counters, Counter counter, uint64_t rise, int64_t now)
+{
+    Spell *spell = &counters->errors->spells[counter];
+    bool was_alarming = is_alarming(spell, counter);
+
+    if (!rise) {
+        /* Nobody can tell that a counter which is stuck at its maximum has stopped. */
+        bool is_over =
+            now - spell->last_rise > SPELL_QUIET && !(counters->saturated & COUNTER_BIT(counter));
+        if (is_over)
+            *spell = (Spell){0};
+        return is_over && was_alarming;
+    }
+    /* A long harmless trickle must not water down a burst. */
+    if (!spell->count || (!was_alarming && now - spell->start > SPELL_QUIET))
+        *spell = (Spell){.start = counters->time};
+    spell->count += rise;
+    spell->last_rise = now;
+    return true;
+}
+
+static bool follow_errors(PortCounters *counters, const uint64_t *rises, int64_t now)
+{
+    bool changed = false;
+
+    for (Counter counter = 0; counter < ERROR_COUNTERS && !counters->errors; counter++)
+        if (rises[counter])
+            counters->errors = g_new0(ErrorTrack, 1);
+    for (Counter counter = 0; counter < ERROR_COUNTERS && counters->errors; counter++) {
+        /* Any link makes errors as it falls, as when its host reboots. */
+        bool excused = rises[COUNTER_LINK_DOWNED] && counter != COUNTER_LINK_DOWNED;
+        counters->errors->rates[counter] = (float)rises[counter] / counters->interval;
+        changed |= follow_spell(counters, counter, excused ? 0 : rises[counter], now);
+    }
+    return changed;
+}
+
+/* A counter that fell was reset, and has risen by its new value at least. What was counted since
+ * the baseline carries over. Returns the set of those that fell. */
+static uint32_t measure_rises(PortCounters *counters, const Reading *reading, uint64_t *rises)
+{
+    uint32_t fallen = 0;
+
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t before = counters->values[counter], now = reading->values[counter];
+
+        if (!(counters->known & reading->known & COUNTER_BIT(counter)))
+            continue;
+        rises[counter] = now < before ? now : now - before;
+        if (now < before) {
+            fallen |= COUNTER_BIT(counter);
+            if (counters->baseline)
+                counters->baseline[counter] -= before;
+        }
+    }
+    return fallen;
+}
+
+static bool compare_with_last(PortCounters *counters, const Reading *reading)
+{
+    uint64_t rises[COUNTER_COUNT] = {0};
+    uint32_t fallen = measure_rises(counters, reading, rises);
+    uint32_t timed = counters->known & reading->known & ~fallen & ~reading->saturated;
+
+    counters->interval = (float)(reading->time - counters->time) / G_USEC_PER_SEC;
+    for (Counter counter = ERROR_COUNTERS; counter < COUNTER_COUNT; counter++)
+        counters->rates[counter - ERROR_COUNTERS] =
+            timed & COUNTER_BIT(counter) ? (float)rises[counter] / counters->interval : NAN;
+    if (fallen)
+        counters->reset_at = g_get_real_time() / G_USEC_PER_SEC;
+    return follow_errors(counters, rises, reading->time) || fallen;
+}
+
+static void forget(PortCounters *counters)
+{
+    g_free(counters->baseline);
+    g_free(counters->errors);
+    *counters = (PortCounters){0};
+}
+
+void counters_apply(Fabric *fabric, const Reading *reading)
+{
+    Port *port = fabric_port(fabric, reading->port);
+    Node *node = port->node;
+
+    if (!node->counters)
+        node->counters = g_new0(PortCounters, node->port_count + 1);
+
+    PortCounters *counters = &node->counters[port->number];
+    if (reading->after_clear)
+        forget(counters);
+    fabric->readings++;
+    fabric->revision += counters->status != reading->status;
+    counters->status = reading->status;
+    if (reading->status != READING_GOOD ||
+        (counters->known && reading->time - counters->time < SHORTEST_INTERVAL))
+        return;
+
+    if (counters->known)
+        fabric->revision += compare_with_last(counters, reading);
+    counters->known = reading->known;
+    counters->saturated = reading->saturated;
+    counters->time = reading->time;
+    memcpy(counters->values, reading->values, sizeof counters->values);
+    if (counters->interval > 0)
+        add_history(port, counters);
+}
+
+void counters_set_baseline(Port *port)
+{
+    PortCounters *counters = (PortCounters *)port_counters(port);
+
+    if (!counters || !counters->known)
+        return;
+    if (!counters->baseline)
+        counters->baseline = g_new(uint64_t, COUNTER_COUNT);
+    memcpy(counters->baseline, counters->values, sizeof counters->values);
+    g_clear_pointer(&counters->errors, g_free);
+    counters->reset_at = 0;
+}
+
+void node_free_counters(Node *node)
+{
+    for (unsigned number = 0; node->counters && number <= node->port_count; number++)
+        forget(&node->counters[number]);
+    g_clear_pointer(&node->counters, g_free);
+}
+
+bool port_has_counted_link(const Port *port)
+{
+    if (!node_is_present(port->node) || !port->number)
+        return false;
+    return port->peer || (node_is_switch(port->node) && (port_is_up(port) || port->former_peer));
+}
+
+/* The counters, if this one is among them and the latest attempt to read it went well. */
+static const PortCounters *current(const Port *port, Counter counter)
+{
+    const PortCounters *counters = port_counters(port);
+    bool is_good = counters && counters->status == READING_GOOD && port_has_counted_link(port);
+
+    return is_good && counters->known & COUNTER_BIT(counter) ? counters : NULL;
+}
+
+bool counter_value(const Port *port, Counter counter, uint64_t *value)
+{
+    const PortCounters *counters = port_counters(port);
+
+    if (!counters || counters->status != READING_GOOD || !node_is_present(port->node) ||
+        !(counters->known & COUNTER_BIT(counter)))
+        return false;
+    *value = counters->values[counter] - (counters->baseline ? counters->baseline[counter] : 0);
+    return true;
+}
+
+bool counter_is_saturated(const Port *port, Counter counter)
+{
+    const PortCounters *counters = port_counters(port);
+
+    return counters && counters->saturated & COUNTER_BIT(counter);
+}
+
+double counter_rate(const Port *port, Counter counter)
+{
+    const PortCounters *counters = current(port, counter);
+
+    if (!counters || counters->interval <= 0)
+        return NAN;
+    if (counter >= ERROR_COUNTERS)
+        return counters->rates[counter - ERROR_COUNTERS];
+
+    double rate = counters->errors ? counters->errors->rates[counter] : 0;
+    return rate > 0 || !counter_is_saturated(port, counter) ? rate : NAN;
+}
+
+double port_error_rate(const Port *port)
+{
+    const PortCounters *counters = current(port, COUNTER_SYMBOL_ERRORS);
+    double sum = 0;
+
+    if (!counters || counters->interval <= 0)
+        return NAN;
+    for (Counter counter = 0; counter < ERROR_COUNTERS && counters->errors; counter++)
+        sum += counter_info[counter].per_hour ? counters->errors->rates[counter] : 0;
+    return sum > 0 || !counter_is_saturated(port, COUNTER_SYMBOL_ERRORS) ? sum : NAN;
+}
+
+const Spell *counter_alarm(const Port *port, Counter counter)
+{
+    const PortCounters *counters = port_counters(port);
+    const Spell *spell = counters && counters->errors ? &counters->errors->spells[counter] : NULL;
+
+    if (!spell || !port_has_counted_link(port))
+        return NULL;
+    return is_alarming(spell, counter) ? spell : NULL;
+}

@@ -1,0 +1,34 @@
+/* A fabric against the one that was expected. The parts are in cabling/. */
+#pragma once
+
+#include "backend/fabric/problems/findings.h"
+
+/* A row of a cabling plan. Its names are looked up in the fabric that it is compared with. */
+typedef struct {
+    const char *names[2];
+    uint8_t ports[2];
+    uint8_t width, speed; /* unknown unless the plan says */
+    unsigned line;
+} PlannedCable;
+
+/* A dump or a plan. */
+typedef struct Expected {
+    Fabric *dump;
+    char *path;
+    GArray *plan; /* PlannedCable */
+    GStringChunk *names;
+} Expected;
+
+void expected_free(Expected *expected);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expected, expected_free)
+
+/* Fails if a plan contradicts itself or the nodes that it names. Such rows are not compared. */
+bool expected_check(const Expected *expected, const Fabric *fabric, GError **error);
+
+/* A new array of Problems, worst first: a row for each node or cable that differs. */
+GPtrArray *diff_rows(const Expected *expected, const Fabric *fabric);
+
+/* The same among other findings, where nodes that are missing together share a row. It notes who
+ * should be behind each Port that lacks its link, and sets `lost_leaf` if a leaf is missing. */
+void diff_into(const Expected *expected, const Fabric *fabric, Findings *findings,
+               GHashTable *expected_peers, Subject *lost_leaf);

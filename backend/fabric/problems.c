@@ -1,0 +1,118 @@
+#include "backend/fabric/problems.h"
+
+#include "backend/fabric/acks.h"
+#include "backend/fabric/diff.h"
+#include "backend/fabric/problems/checks.h"
+
+typedef struct {
+    unsigned count;
+    Severity severity;
+    const Problem *last_row;
+} RollUp;
+
+static void mark_port(Problems *problems, Port *port, Problem *finding)
+{
+    const Problem *other = g_hash_table_lookup(problems->by_port, port);
+
+    if (!other || finding->severity > other->severity)
+        g_hash_table_insert(problems->by_port, port, finding);
+}
+
+static void mark_place(Problems *problems, const Place *place, const Problem *row, Problem *finding)
+{
+    Port *port = place_port(place);
+
+    if (!port)
+        return;
+    mark_port(problems, port, finding);
+
+    RollUp *roll_up = g_hash_table_lookup(problems->by_node, place->node);
+    if (!roll_up) {
+        roll_up = g_new0(RollUp, 1);
+        g_hash_table_insert(problems->by_node, place->node, roll_up);
+    }
+    roll_up->count += roll_up->last_row != row;
+    roll_up->last_row = row;
+    roll_up->severity = MAX(roll_up->severity, finding->severity);
+}
+
+static void index_row(Problems *problems, Problem *row, const Criteria *criteria)
+{
+    Problem *finding;
+    bool all_acked = true;
+
+    for (unsigned i = 0; (finding = problem_finding(row, i)); i++) {
+        finding->acked = criteria->acks && acks_cover(criteria->acks, finding, criteria->now);
+        all_acked &= finding->acked;
+        if (!finding->acked) {
+            mark_place(problems, &finding->at, row, finding);
+            mark_place(problems, &finding->peer, row, finding);
+        }
+    }
+    row->acked = all_acked;
+    problems->open_count += !all_acked;
+}
+
+Problems *problems_find(const Fabric *fabric, const Criteria *criteria)
+{
+    Problems *problems = g_new0(Problems, 1);
+
+    problems->tiers = tiers_new(fabric);
+    problems->hosts = hosts_new(fabric);
+    problems->by_port = g_hash_table_new(NULL, NULL);
+    problems->by_node = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    problems->expected_peers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    Audit audit = {fabric, criteria, problems->tiers, problems->hosts, findings_new()};
+    check_subnet(&audit);
+    check_outages(&audit);
+    if (criteria->expected)
+        diff_into(criteria->expected, fabric, audit.findings, problems->expected_peers,
+                  &audit.lost_leaf);
+    check_rates(&audit);
+    check_errors(&audit);
+    check_rails(&audit);
+    check_uplinks(&audit);
+
+    problems->rows = findings_finish(audit.findings);
+    for (unsigned i = 0; i < problems->rows->len; i++)
+        index_row(problems, problems->rows->pdata[i], criteria);
+    return problems;
+}
+
+void problems_free(Problems *problems)
+{
+    if (!problems)
+        return;
+    g_ptr_array_unref(problems->rows);
+    tiers_free(problems->tiers);
+    hosts_free(problems->hosts);
+    g_hash_table_unref(problems->by_port);
+    g_hash_table_unref(problems->by_node);
+    g_hash_table_unref(problems->expected_peers);
+    g_free(problems);
+}
+
+const Problem *problems_at_port(const Problems *problems, const Port *port)
+{
+    return g_hash_table_lookup(problems->by_port, port);
+}
+
+unsigned problems_count_at(const Problems *problems, const Node *node)
+{
+    const RollUp *roll_up = g_hash_table_lookup(problems->by_node, node);
+
+    return roll_up ? roll_up->count : 0;
+}
+
+Severity problems_severity_at(const Problems *problems, const Node *node)
+{
+    const RollUp *roll_up = g_hash_table_lookup(problems->by_node, node);
+
+    return roll_up ? roll_up->severity : SEVERITY_INFO;
+}
+
+const char *problems_expected_peer(const Problems *problems, const Port *port)
+{
+    return port->peer ? NULL : g_hash_table_lookup(problems->expected_peers, port);
+}

@@ -1,0 +1,41 @@
+/* The checks, in the order that they run: a later one looks for causes among what is found. */
+#pragma once
+
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+#include "backend/fabric/problems.h"
+#include "backend/fabric/problems/findings.h"
+
+typedef struct {
+    const Fabric *fabric;
+    const Criteria *criteria;
+    const Tiers *tiers;
+    const Hosts *hosts;
+    Findings *findings;
+    Subject lost_leaf; /* a leaf that is out of reach and whose hosts are not known; or 0 */
+} Audit;
+
+void check_subnet(Audit *audit);  /* SMs, duplicate addresses, links that are not Active */
+void check_outages(Audit *audit); /* what is down, disabled, silent or gone */
+void check_rates(Audit *audit);
+void check_errors(Audit *audit);
+void check_rails(Audit *audit);
+void check_uplinks(Audit *audit);
+
+/* For check_outages(): a new map from silent ports that nothing is known behind to the Subject of
+ * the one switch that they seem to lead to. */
+GHashTable *find_silent_switches(Audit *audit);
+
+/* A port of the switch that leads to nobody known, and about which something is found; or 0. */
+Subject unexplained_port(const Audit *audit, const Node *node);
+
+/* Quantum switches number each half of a cage as a port once they are set up for split cables. */
+static inline bool is_split_switch(const Node *node)
+{
+    return node->port_count > 65;
+}
+
+static inline const char *plural(unsigned count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,152 @@
+/* What the counters say of a link, and links that keep falling. */
+#include "backend/fabric/problems/checks.h"
+
+/* A watcher sees most falls itself, and knows which were asked for; the counter does not. */
+#define FALLS_BEYOND_DOUBT 10
+
+#define LINK_LAYER_COUNTERS                                                      \
+    (COUNTER_BIT(COUNTER_SYMBOL_ERRORS) | COUNTER_BIT(COUNTER_LINK_RECOVERIES) | \
+     COUNTER_BIT(COUNTER_RCV_ERRORS) | COUNTER_BIT(COUNTER_INTEGRITY_ERRORS) |   \
+     COUNTER_BIT(COUNTER_BUFFER_OVERRUNS))
+
+typedef struct {
+    GString *text; /* NULL while there is nothing to say */
+    const Port *last_end;
+    uint32_t counters;
+    double measure;
+} Evidence;
+
+/* Starts the next clause, with the port's name unless the last was about it too. */
+static GString *next_clause(Evidence *evidence, const Port *end, Counter counter, double measure)
+{
+    if (!evidence->text)
+        evidence->text = g_string_new(NULL);
+    if (evidence->last_end == end)
+        g_string_append(evidence->text, ", ");
+    else
+        g_string_append_printf(evidence->text, "%s%s: ", evidence->last_end ? "; " : "",
+                               port_label(end).text);
+    evidence->last_end = end;
+    evidence->counters |= COUNTER_BIT(counter);
+    evidence->measure = MAX(evidence->measure, measure);
+    return evidence->text;
+}
+
+static void gather_rises(Evidence *evidence, const Port *end)
+{
+    for (Counter counter = 0; counter < ERROR_COUNTERS; counter++) {
+        const Spell *spell = counter == COUNTER_LINK_DOWNED ? NULL : counter_alarm(end, counter);
+        if (!spell)
+            continue;
+
+        double seconds = (double)(spell->last_rise - spell->start) / G_USEC_PER_SEC;
+        double excess = (double)spell->count * 3600 / seconds / counter_info[counter].per_hour;
+        GString *text = next_clause(evidence, end, counter, excess);
+        g_string_append_printf(text, "%s +%" PRIu64 " in %.0f %s%s", counter_info[counter].words,
+                               spell->count, seconds < 120 ? MAX(seconds, 1) : seconds / 60,
+                               seconds < 120 ? "s" : "min",
+                               counter_is_saturated(end, counter) ? " and now saturated" : "");
+    }
+}
+
+static void gather_totals(Evidence *evidence, const Port *end, const Thresholds *thresholds)
+{
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t value, limit = thresholds->limits[counter];
+
+        if (thresholds->set & COUNTER_BIT(counter) && counter_value(end, counter, &value) &&
+            value > limit)
+            g_string_append_printf(next_clause(evidence, end, counter, (double)value),
+                                   "%s is %" PRIu64 ", over the limit of %" PRIu64,
+                                   counter_info[counter].diags_name, value, limit);
+    }
+}
+
+static const char *advice_on_rises(uint32_t counters)
+{
+    if (counters & LINK_LAYER_COUNTERS)
+        return "reseat, clean or replace the cable; `disable` the port meanwhile";
+    if (counters & COUNTER_BIT(COUNTER_XMIT_DISCARDS))
+        return "packets wait until they are dropped: look for a stalled node behind this port";
+    return "check the partitions that the SM gives these ports";
+}
+
+static void report(Audit *audit, const Port *port, ProblemKind kind, Evidence *evidence)
+{
+    if (!evidence->text)
+        return;
+
+    Problem *problem = problem_new(kind, "%s", evidence->text->str);
+    problem->measure = evidence->measure;
+    problem_advise(problem, "%s",
+                   kind == PROBLEM_ERRORS_RISING
+                       ? advice_on_rises(evidence->counters)
+                       : "`clear-counters`, and see whether they rise again");
+    findings_add_link(audit->findings, problem, port, 0);
+    g_string_free(evidence->text, TRUE);
+}
+
+static uint64_t falls(const Audit *audit, const Port *end)
+{
+    const Spell *spell = counter_alarm(end, COUNTER_LINK_DOWNED);
+    bool was_seen = audit->criteria->now < end->facts.changed_at + FLAP_QUIET_SECONDS;
+    uint64_t total;
+
+    if (port_is_flapping(end, audit->criteria->now))
+        return end->facts.flaps;
+    if (spell && (!was_seen || spell->count >= FALLS_BEYOND_DOUBT))
+        return spell->count;
+    /* A link that has often fallen, and does so again in the seconds that we look, still does. */
+    if (audit->criteria->brief && counter_rate(end, COUNTER_LINK_DOWNED) > 0 &&
+        counter_value(end, COUNTER_LINK_DOWNED, &total) && total >= FLAP_THRESHOLD)
+        return total;
+    return 0;
+}
+
+static void check_link(Audit *audit, const Port *port)
+{
+    const Thresholds *thresholds = audit->criteria->thresholds;
+    const Port *ends[] = {port, port_cabled_peer(port)};
+    Evidence rises = {0}, totals = {0};
+    uint64_t most_falls = 0;
+
+    for (unsigned i = 0; i < 2 && ends[i]; i++) {
+        uint64_t count = falls(audit, ends[i]);
+
+        most_falls = MAX(most_falls, count);
+        gather_rises(&rises, ends[i]);
+        if (thresholds)
+            gather_totals(&totals, ends[i], thresholds);
+    }
+    report(audit, port, PROBLEM_ERRORS_RISING, &rises);
+    report(audit, port, PROBLEM_OVER_THRESHOLD, &totals);
+    if (most_falls) {
+        Problem *problem = problem_new(
+            PROBLEM_FLAPPING, "the link keeps falling: %" PRIu64 " times so far", most_falls);
+        problem->measure = (double)most_falls;
+        problem_advise(problem, "`disable` the port, since each fall reroutes the subnet; then "
+                                "replace the cable");
+        findings_add_link(audit->findings, problem, port, 0);
+    }
+}
+
+static bool is_worth_a_look(const Audit *audit, const Port *port)
+{
+    const PortCounters *counters = port_counters(port);
+    const Thresholds *thresholds = audit->criteria->thresholds;
+
+    return port->facts.flaps || (counters && (counters->errors || (thresholds && thresholds->set)));
+}
+
+void check_errors(Audit *audit)
+{
+    FOR_EACH_NODE(audit->fabric, node) {
+        FOR_EACH_PORT(node, port) {
+            if (!is_worth_a_look(audit, port))
+                continue;
+            const Port *key = port_key_end(port);
+            if (node_is_present(key->node) && (key == port || !is_worth_a_look(audit, key)))
+                check_link(audit, key);
+        }
+    }
+}

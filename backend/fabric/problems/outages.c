@@ -1,0 +1,236 @@
+/* Ports that are down, disabled or lead to silence, and the nodes that were lost behind them. */
+#include "backend/fabric/hold.h"
+#include "backend/fabric/problems/checks.h"
+
+/* This many unused ports that are disabled on one switch were disabled together. */
+#define DISABLED_TOGETHER 4
+
+/* Gone nodes that were cabled to each other, or that are one host. */
+typedef struct {
+    GPtrArray *nodes; /* the first stands for all */
+    GPtrArray *edges; /* the ports of present nodes that led to them */
+} Island;
+
+static bool is_disabled(const Port *port)
+{
+    return port->facts.phys == PHYS_DISABLED;
+}
+
+static bool is_silent(const Port *port)
+{
+    return !port->peer && port->facts.obstacle && port->facts.obstacle != OBSTACLE_DUPLICATE;
+}
+
+static void take_in(Island *island, Node *node, bool *seen)
+{
+    if (node->facts.presence == NODE_GONE && !seen[node->index]) {
+        seen[node->index] = true;
+        g_ptr_array_add(island->nodes, node);
+    }
+}
+
+static void explore_island(const Audit *audit, Island *island, Node *start, bool *seen)
+{
+    const Host *host = hosts_find(audit->hosts, start);
+    unsigned most_edges = 0, lead = 0;
+
+    take_in(island, start, seen);
+    for (unsigned i = 0; host && !host->rails && i < host->adapter_count; i++)
+        take_in(island, host->adapters[i], seen);
+    for (unsigned i = 0; i < island->nodes->len; i++) {
+        Node *node = island->nodes->pdata[i];
+        unsigned before = island->edges->len;
+
+        FOR_EACH_PORT(node, port) {
+            Port *far = port_cabled_peer(port);
+            if (far && node_is_present(far->node))
+                g_ptr_array_add(island->edges, far);
+            else if (far && node_is_switch(node))
+                take_in(island, far->node, seen);
+        }
+        if (node_is_switch(node) && island->edges->len - before > most_edges) {
+            most_edges = island->edges->len - before;
+            lead = i;
+        }
+    }
+    island->nodes->pdata[0] = island->nodes->pdata[lead];
+    island->nodes->pdata[lead] = start;
+}
+
+static Problem *describe_island(const Island *island)
+{
+    const Node *lead = island->nodes->pdata[0];
+    unsigned silent = 0, disabled = 0, adapters = 0, links = island->edges->len;
+    g_autoptr(GString) rest = g_string_new(NULL);
+    Problem *problem;
+
+    for (unsigned i = 0; i < links; i++) {
+        silent += is_silent(island->edges->pdata[i]);
+        disabled += is_disabled(island->edges->pdata[i]);
+    }
+    for (unsigned i = 0; i < island->nodes->len; i++)
+        adapters += node_is_host_adapter(island->nodes->pdata[i]);
+    if (node_is_switch(lead) && adapters)
+        g_string_printf(rest, "; %u adapter%s went with it", adapters, plural(adapters));
+
+    if (silent) {
+        problem = problem_new(PROBLEM_SILENT_NODE, "does not answer, with %u link%s up%s", silent,
+                              plural(silent), rest->str);
+        problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+    } else if (disabled == links) {
+        problem = problem_new(PROBLEM_DISABLED, "every port to it is disabled%s", rest->str);
+        problem_advise(problem, "`%s` it when it is ready, or `ack` it",
+                       node_is_switch(lead) ? "undrain" : "enable");
+    } else {
+        problem = problem_new(PROBLEM_NODE_GONE, "gone, with %u link%s down%s", links,
+                              plural(links), rest->str);
+        problem_advise(problem, "check its power; if it was taken away for good, dismiss it");
+    }
+    problem->measure = island->nodes->len;
+    return problem;
+}
+
+static void report_island(Audit *audit, const Island *island, GHashTable *causes)
+{
+    Node *lead = island->nodes->pdata[0];
+    bool one_link = island->edges->len == 1;
+
+    /* Something else has taken its place, or the link's own finding says it all. */
+    if (!island->edges->len || (one_link && !node_is_switch(lead)))
+        return;
+    findings_add_node(audit->findings, describe_island(island), lead,
+                      one_link ? link_subject(island->edges->pdata[0]) : 0);
+    for (unsigned i = 0; i < island->edges->len && !one_link; i++)
+        g_hash_table_insert(causes, island->edges->pdata[i], GUINT_TO_POINTER(node_subject(lead)));
+
+    Label label = node_label(lead);
+    for (unsigned i = 1; i < island->nodes->len; i++)
+        if (!node_is_sharp(island->nodes->pdata[i]))
+            findings_add_node(audit->findings,
+                              problem_new(PROBLEM_NODE_GONE, "gone along with %s", label.text),
+                              island->nodes->pdata[i], node_subject(lead));
+}
+
+/* Switches go first, so that they take their hosts with them. */
+static void check_gone_nodes(Audit *audit, GHashTable *causes)
+{
+    g_autofree bool *seen = g_new0(bool, audit->fabric->nodes->len);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new(), edges = g_ptr_array_new();
+    Island island = {nodes, edges};
+
+    for (unsigned pass = 0; pass < 2; pass++) {
+        FOR_EACH_NODE(audit->fabric, node) {
+            if (node->facts.presence != NODE_GONE || seen[node->index] ||
+                (!pass && !node_is_switch(node)))
+                continue;
+            g_ptr_array_set_size(nodes, 0);
+            g_ptr_array_set_size(edges, 0);
+            explore_island(audit, &island, node, seen);
+            report_island(audit, &island, causes);
+        }
+    }
+}
+
+/* The second half of a cage that is not split reads as disabled. */
+static bool is_unused_half(const Port *port)
+{
+    return is_split_switch(port->node) && port->number % 2 == 0 && !port->former_peer &&
+           port[-1].facts.width != WIDTH_2X && !is_disabled(port - 1);
+}
+
+static bool is_disabled_unused(const Port *port)
+{
+    return is_disabled(port) && !port_last_peer(port) && !is_unused_half(port);
+}
+
+static Subject check_disabled_together(Audit *audit, Node *node)
+{
+    unsigned count = 0;
+
+    FOR_EACH_PORT(node, port)
+        count += is_disabled_unused(port);
+    if (count < DISABLED_TOGETHER)
+        return 0;
+
+    Problem *problem = problem_new(PROBLEM_DISABLED, "%u ports are disabled", count);
+    problem_advise(problem, "`enable` them, or `ack` them if that is meant");
+    problem->measure = count;
+    findings_add_node(audit->findings, problem, node, 0);
+    return node_subject(node);
+}
+
+static Problem *describe_obstacle(const Port *port)
+{
+    Problem *problem;
+
+    if (port->facts.obstacle == OBSTACLE_DUPLICATE) {
+        const Node *claimed = port->former_peer ? port->former_peer->node : NULL;
+        problem = problem_new(PROBLEM_DUPLICATE_GUID, "the node behind it has the GUID of %s",
+                              claimed ? node_label(claimed).text : "another");
+        problem_advise(problem, "`disable` this port, and give one of the two a new GUID");
+    } else if (port->facts.obstacle == OBSTACLE_SILENT) {
+        problem = problem_new(PROBLEM_SILENT_NODE, "the link is up, but nothing answers behind it");
+        problem_advise(problem,
+                       "the node has hung, or wants another M_Key: check it, then restart it");
+    } else {
+        problem = problem_new(PROBLEM_SILENT_NODE,
+                              "the link is up, but what is behind it cannot "
+                              "be read: %s",
+                              obstacle_text(port->facts.obstacle));
+        problem_advise(problem, "look at that node from nearer by, or on the node itself");
+    }
+    return problem;
+}
+
+static Problem *describe_port(const Audit *audit, const Port *port)
+{
+    const Port *far = port_cabled_peer(port);
+    Problem *problem = NULL;
+
+    if (is_disabled(port) && !is_unused_half(port)) {
+        const Hold *hold = port_hold(audit->fabric, port);
+        problem =
+            hold ? problem_new(PROBLEM_DISABLED, "%s was disabled by %s%s%s", port_label(port).text,
+                               hold->user, *hold->reason ? ": " : "", hold->reason)
+                 : problem_new(PROBLEM_DISABLED, "%s is disabled", port_label(port).text);
+        problem_advise(problem, "`enable` it, or `ack` it if that is meant");
+    } else if (!port->peer && port->facts.obstacle) {
+        problem = describe_obstacle(port);
+    } else if (!port->peer && far && port->facts.state == STATE_DOWN && !is_disabled(far) &&
+               port_key_end(port) == port && !node_is_sharp(far->node)) {
+        bool is_there = node_is_present(far->node);
+        problem = problem_new(PROBLEM_LINK_DOWN, "the link is down%s",
+                              is_there ? "" : ", and the node behind it is gone");
+        problem_advise(problem, is_there ? "reseat or replace the cable"
+                                         : "check that the node runs; then reseat the cable");
+    }
+    return problem;
+}
+
+void check_outages(Audit *audit)
+{
+    g_autoptr(GHashTable) causes = find_silent_switches(audit);
+
+    check_gone_nodes(audit, causes);
+    FOR_EACH_NODE(audit->fabric, node) {
+        if (!node_is_present(node))
+            continue;
+        Subject together = check_disabled_together(audit, node);
+        FOR_EACH_PORT(node, port) {
+            Problem *problem = port->peer && !is_disabled(port) ? NULL : describe_port(audit, port);
+            if (!problem)
+                continue;
+            Subject cause = GPOINTER_TO_UINT(g_hash_table_lookup(causes, port));
+            findings_add_link(audit->findings, problem, port,
+                              is_disabled_unused(port) ? together : cause);
+        }
+    }
+}
+
+Subject unexplained_port(const Audit *audit, const Node *node)
+{
+    FOR_EACH_PORT(node, port)
+        if (!port_cabled_peer(port) && findings_have(audit->findings, port_id(port)))
+            return port_id(port);
+    return 0;
+}

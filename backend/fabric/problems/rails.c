@@ -1,0 +1,150 @@
+/* Hosts with fewer links than their like. */
+#include "backend/fabric/problems/checks.h"
+
+typedef struct {
+    Audit *audit;
+    const Host **whole; /* by like: some host that has all its rails */
+    GHashTable
+        *first_lack; /* a switch to the first of its hosts that lacks a rail, as they all do */
+} Rails;
+
+static Port *first_link(const Host *host)
+{
+    for (unsigned i = 0; i < host->adapter_count; i++)
+        FOR_EACH_PORT(host->adapters[i], port)
+            if (port->peer)
+                return port;
+    return NULL;
+}
+
+static bool has_rail(const Host *host, const Port *rail)
+{
+    for (unsigned i = 0; i < host->adapter_count; i++) {
+        const Node *adapter = host->adapters[i];
+        if (!g_strcmp0(adapter->member, rail->node->member) &&
+            rail->number <= adapter->port_count && adapter->ports[rail->number].peer)
+            return true;
+    }
+    return false;
+}
+
+/* A new array of the model's rails that the host lacks; NULL if its adapters are named otherwise.
+ */
+static GPtrArray *rails_lacking(const Host *host, const Host *model)
+{
+    GPtrArray *lacking = g_ptr_array_new();
+
+    for (unsigned i = 0; i < model->adapter_count; i++)
+        FOR_EACH_PORT(model->adapters[i], port)
+            if (port->peer && !has_rail(host, port))
+                g_ptr_array_add(lacking, port);
+    if (lacking->len != model->rails - host->rails)
+        g_clear_pointer(&lacking, g_ptr_array_unref);
+    return lacking;
+}
+
+/* A whole host of its like on the same switch shows where the missing rail belongs. */
+static const Host *whole_neighbour(const Audit *audit, const Host *host, const Node *leaf)
+{
+    FOR_EACH_PORT(leaf, port) {
+        const Host *other = port->peer ? hosts_find(audit->hosts, port->peer->node) : NULL;
+        if (other && other->like == host->like && other->rails == host->usual_rails)
+            return other;
+    }
+    return NULL;
+}
+
+static Subject known_cause(const Audit *audit, const Host *host)
+{
+    for (unsigned i = 0; i < host->adapter_count; i++) {
+        const Node *adapter = host->adapters[i];
+        if (!node_is_present(adapter) && findings_have(audit->findings, node_subject(adapter)))
+            return node_subject(adapter);
+        FOR_EACH_PORT(adapter, port)
+            if (!port->peer && findings_have(audit->findings, link_subject(port)))
+                return link_subject(port);
+    }
+    return 0;
+}
+
+static Problem *describe(const Host *host, const GPtrArray *lacking)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (unsigned i = 0; lacking && i < lacking->len; i++) {
+        const Port *rail = lacking->pdata[i];
+        g_string_append_printf(names, "%s %s", i ? "," : ": no link on",
+                               rail->node->member ? rail->node->member : "its adapter");
+        if (rail->node->port_count > 1)
+            g_string_append_printf(names, " port %u", rail->number);
+    }
+
+    Problem *problem =
+        problem_new(PROBLEM_MISSING_RAIL, "%s has %u of the %u rails that its like have%s",
+                    host_name(host), host->rails, host->usual_rails, names->str);
+    problem->measure = host->usual_rails - host->rails;
+    problem_advise(problem, "run ibstat on %s, then check that adapter and its cable",
+                   host_name(host));
+    return problem;
+}
+
+/* No host of its like on this switch is whole: the switch for the other rail is what is missing. */
+static Subject share_cause(Rails *rails, Problem *problem, const Port *link)
+{
+    const Problem *first = g_hash_table_lookup(rails->first_lack, link->peer->node);
+
+    if (!first) {
+        g_hash_table_insert(rails->first_lack, link->peer->node, problem);
+        return rails->audit->lost_leaf;
+    }
+    problem_advise((Problem *)first,
+                   "its like on %s all lack a rail: check the switch that the "
+                   "rail leads to",
+                   node_label(link->peer->node).text);
+    return node_subject(first->at.node);
+}
+
+static void check_host(Rails *rails, const Host *host)
+{
+    const Port *link = first_link(host);
+    const Host *neighbour = whole_neighbour(rails->audit, host, link->peer->node);
+    const Host *model = neighbour ? neighbour : rails->whole[host->like];
+    g_autoptr(GPtrArray) lacking =
+        model && model->rails > host->rails ? rails_lacking(host, model) : NULL;
+    Problem *problem = describe(host, lacking);
+    Subject cause = known_cause(rails->audit, host);
+
+    if (!cause && neighbour && lacking) {
+        const Node *leaf = ((Port *)lacking->pdata[0])->peer->node;
+        cause = unexplained_port(rails->audit, leaf);
+        problem_advise(problem,
+                       "run ibstat on %s, then check that adapter and its cable; its "
+                       "neighbour's goes to %s",
+                       host_name(host), node_label(leaf).text);
+    } else if (!cause && !neighbour) {
+        cause = share_cause(rails, problem, link);
+    }
+    findings_add_node(rails->audit->findings, problem, link->node, cause);
+}
+
+void check_rails(Audit *audit)
+{
+    g_autofree const Host **whole = g_new0(const Host *, audit->hosts->like_count + 1);
+    g_autoptr(GHashTable) first_lack = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) short_of_rails = g_ptr_array_new();
+    Rails rails = {audit, whole, first_lack};
+
+    for (unsigned i = 0; i < audit->hosts->all->len; i++) {
+        Host *host = audit->hosts->all->pdata[i];
+        const Host **model = &whole[host->like];
+
+        if (host_lacks_rails(host))
+            g_ptr_array_add(short_of_rails, host);
+        else if (host->rails > 1 && host->rails == host->usual_rails &&
+                 (!*model || hosts_compare(&host, model) < 0))
+            *model = host;
+    }
+    g_ptr_array_sort(short_of_rails, hosts_compare);
+    for (unsigned i = 0; i < short_of_rails->len; i++)
+        check_host(&rails, short_of_rails->pdata[i]);
+}

@@ -1,0 +1,258 @@
+/* Links that run narrower or slower than they should, and why. What the ends support says what a
+ * link could be; what its like run at tells a fault from the way the fabric was built. */
+#include "backend/fabric/problems/checks.h"
+
+/* So many links that fall short in the same way have one cause, such as a batch of cables. */
+#define ONE_CAUSE 8
+#define FEWEST_ALIKE 3
+
+typedef struct {
+    Width width;
+    Speed speed;
+} Rate;
+
+/* The rates of links that are alike. */
+typedef struct {
+    uint64_t key;
+    unsigned count, widths[WIDTH_12X + 1], speeds[SPEED_XDR + 1];
+    Subject first_to_fail[SPEED_XDR + 1];
+} Census;
+
+/* From the widest to the narrowest idea of what is alike. */
+typedef enum { ALIKE_SORT, ALIKE_ROLE, ALIKE_MODELS, ALIKE_COUNT } Likeness;
+
+typedef struct {
+    Audit *audit;
+    GHashTable *censuses;
+    Census *last[ALIKE_COUNT];
+} Rates;
+
+static Census *census_of(Rates *rates, const Port *port, Likeness likeness)
+{
+    const Node *near = port->node, *far = port->peer->node;
+    const Host *host = hosts_find(rates->audit->hosts, far);
+    const Tiers *tiers = rates->audit->tiers;
+    uint64_t role = host ? host->like : tiers_level(tiers, near) + tiers_level(tiers, far);
+    uint64_t key = likeness << 1 | node_is_switch(far);
+
+    if (likeness >= ALIKE_ROLE)
+        key |= role << 4;
+    if (likeness >= ALIKE_MODELS)
+        key |= (uint64_t)MIN(near->facts.device_id, far->facts.device_id) << 32 |
+               (uint64_t)MAX(near->facts.device_id, far->facts.device_id) << 48;
+
+    Census **census = &rates->last[likeness];
+    if (!*census || (*census)->key != key)
+        *census = g_hash_table_lookup(rates->censuses, &key);
+    if (!*census) {
+        *census = g_new0(Census, 1);
+        (*census)->key = key;
+        g_hash_table_add(rates->censuses, *census);
+    }
+    return *census;
+}
+
+static unsigned best_reached(const unsigned *counts, unsigned best, double by_how_many)
+{
+    for (unsigned reached = counts[best]; best && reached < by_how_many; reached += counts[best])
+        best--;
+    return best;
+}
+
+/* The best rate that this share of the links reach. */
+static Rate usual_rate(const Census *census, double share)
+{
+    return (Rate){best_reached(census->widths, WIDTH_12X, census->count * share),
+                  best_reached(census->speeds, SPEED_XDR, census->count * share)};
+}
+
+static Rate rate_of(const Port *port)
+{
+    return (Rate){port->facts.width, port->facts.speed};
+}
+
+/* Two lanes are what a split port and its adapter are meant to have. */
+static bool is_split_link(const Port *port, Rate usual)
+{
+    unsigned other_half = port->number % 2 ? port->number + 1U : port->number - 1U;
+
+    return port->facts.width == WIDTH_2X &&
+           (usual.width <= WIDTH_2X || is_split_switch(port->node) ||
+            is_split_switch(port->peer->node) ||
+            (other_half <= port->node->port_count &&
+             port->node->ports[other_half].facts.width == WIDTH_2X));
+}
+
+/* No worse than the link's present rate. Ports that can gang up to 8x or 12x are seldom cabled so.
+ */
+static Rate best_of(const Port *port, unsigned widths, unsigned speeds, Rate usual)
+{
+    Width widest = is_split_link(port, usual) ? WIDTH_2X : MAX(usual.width, WIDTH_4X);
+    Rate now = rate_of(port);
+    Rate best = {rate_best(widths & (RATE_BIT(widest + 1) - 1)), rate_best(speeds)};
+
+    if (port->facts.speed_uncertain && best.speed <= SPEED_FDR10)
+        best.speed = now.speed;
+    return (Rate){MAX(best.width, now.width), MAX(best.speed, now.speed)};
+}
+
+static bool is_below(Rate rate, Rate other)
+{
+    return rate.width < other.width || rate.speed < other.speed;
+}
+
+static Problem *shortfall(ProblemKind kind, const Port *port, Rate better, const char *because)
+{
+    Rate now = rate_of(port);
+    Problem *problem = problem_new(kind, "runs at %s %s, not %s %s: %s", width_name(now.width),
+                                   speed_name(now.speed), width_name(better.width),
+                                   speed_name(better.speed), because);
+
+    problem->measure = 1 - rate_bits_per_second(now.width, now.speed) /
+                               rate_bits_per_second(better.width, better.speed);
+    return problem;
+}
+
+static void report_failure_to_train(Rates *rates, const Port *port, Rate allowed, Census *alike)
+{
+    Rate now = rate_of(port);
+    bool is_common = now.width == allowed.width && alike->speeds[now.speed] >= ONE_CAUSE &&
+                     alike->speeds[now.speed] * 2 > alike->count;
+    Problem *problem = shortfall(PROBLEM_FAILED_TO_TRAIN, port, allowed,
+                                 is_common ? "both ends allow it, and most of its like do the same"
+                                           : "both ends allow it, but it failed to train");
+    Subject *first = &alike->first_to_fail[now.speed];
+
+    if (is_common) {
+        *first = *first ? *first : link_subject(port);
+        problem->severity = SEVERITY_WARNING;
+        problem_advise(problem, "check what the cables are rated for, and the firmware");
+    } else {
+        problem_advise(problem,
+                       "`reset` the port; if that does not help, reseat or replace the cable");
+    }
+    findings_add_link(rates->audit->findings, problem, port, is_common ? *first : 0);
+}
+
+static Problem *describe_limit(const Port *port, Rate supported)
+{
+    bool narrow = port->facts.width < supported.width;
+    bool is_near = narrow ? !(port->facts.widths_enabled & RATE_BIT(supported.width))
+                          : !(port->facts.speeds_enabled & RATE_BIT(supported.speed));
+    Label limited = port_label(is_near ? port : port->peer);
+    g_autofree char *because = g_strdup_printf("%s is configured not to", limited.text);
+    Problem *problem = shortfall(PROBLEM_LIMITED_BY_CONFIG, port, supported, because);
+
+    problem_advise(problem, "set `%s` on %s, and see that the SM does not force it back",
+                   narrow                           ? "width auto"
+                   : supported.speed == SPEED_FDR10 ? "fdr10 on"
+                                                    : "speed auto",
+                   limited.text);
+    return problem;
+}
+
+static Problem *describe_slower_peer(const Port *port, Rate usual)
+{
+    const Port *ends[] = {port, port->peer};
+
+    for (unsigned i = 0; i < 2; i++) {
+        const PortFacts *facts = &ends[i]->facts;
+        Rate own = best_of(port, facts->widths_supported, facts->speeds_supported, usual);
+        Rate target = {MIN(own.width, usual.width), MIN(own.speed, usual.speed)};
+
+        if (!is_below(rate_of(port), target))
+            continue;
+        Label slower = node_label(ends[!i]->node);
+        g_autofree char *because = g_strdup_printf("%s supports no more", slower.text);
+        Problem *problem = shortfall(PROBLEM_SLOWER_PEER, port, target, because);
+        problem_advise(problem, "upgrade %s to match its like, or `ack` it", slower.text);
+        return problem;
+    }
+    return NULL;
+}
+
+/* The best rate of a clear majority, as far as it is above this link's. Two lanes may be meant. */
+static Rate clearly_usual(const Port *port, const Census *census)
+{
+    Rate now = rate_of(port), usual = census->count < FEWEST_ALIKE ? now : usual_rate(census, 0.66);
+
+    if (port->facts.speed_uncertain && usual.speed == SPEED_FDR10)
+        usual.speed = now.speed;
+    if (now.width == WIDTH_1X)
+        usual.width = usual.width == WIDTH_2X ? WIDTH_2X : WIDTH_4X;
+    else
+        usual.width = now.width;
+    return (Rate){usual.width, MAX(usual.speed, now.speed)};
+}
+
+/* A dump does not say what ports support, so only the same models can be compared. */
+static Problem *check_by_like_alone(Rates *rates, const Port *port)
+{
+    Rate usual = clearly_usual(port, census_of(rates, port, ALIKE_MODELS));
+
+    if (!is_below(rate_of(port), usual))
+        return NULL;
+
+    Problem *problem =
+        shortfall(PROBLEM_DEGRADED, port, usual,
+                  port->facts.width == WIDTH_1X ? "it has one lane only" : "its like are faster");
+    problem_advise(problem, "run `problems` on the live fabric, which tells why");
+    return problem;
+}
+
+static void check_link(Rates *rates, const Port *port)
+{
+    const PortFacts *near = &port->facts, *far = &port->peer->facts;
+    unsigned widths = near->widths_supported & far->widths_supported;
+    unsigned speeds = near->speeds_supported & far->speeds_supported;
+    Census *role = census_of(rates, port, ALIKE_ROLE);
+    Census *alike = role->count < FEWEST_ALIKE ? census_of(rates, port, ALIKE_SORT) : role;
+    Rate now = rate_of(port), usual = usual_rate(alike, 0.5);
+    Rate supported = best_of(port, widths, speeds, usual);
+    Rate allowed = best_of(port, widths & near->widths_enabled & far->widths_enabled,
+                           speeds & near->speeds_enabled & far->speeds_enabled, usual);
+    /* A limit that most of its like have too is the site's choice. */
+    Rate expected = {supported.width, MIN(supported.speed, MAX(usual.speed, now.speed))};
+    Problem *problem = NULL;
+
+    if (!widths || !speeds)
+        problem = check_by_like_alone(rates, port);
+    else if (is_below(now, allowed))
+        report_failure_to_train(rates, port, allowed, alike);
+    else if (is_below(now, expected))
+        problem = describe_limit(port, expected);
+    else
+        problem = describe_slower_peer(port, clearly_usual(port, role));
+    if (problem)
+        findings_add_link(rates->audit->findings, problem, port, 0);
+}
+
+static bool is_judged(const Port *port)
+{
+    return port->peer && port->facts.width && port->facts.speed && port_key_end(port) == port &&
+           !node_is_sharp(port->peer->node);
+}
+
+void check_rates(Audit *audit)
+{
+    g_autoptr(GHashTable) censuses =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GPtrArray) links = g_ptr_array_new();
+    Rates rates = {audit, censuses};
+
+    FOR_EACH_NODE(audit->fabric, node) {
+        FOR_EACH_PORT(node, port) {
+            if (!is_judged(port))
+                continue;
+            g_ptr_array_add(links, port);
+            for (Likeness likeness = 0; likeness < ALIKE_COUNT; likeness++) {
+                Census *census = census_of(&rates, port, likeness);
+                census->count++;
+                census->widths[port->facts.width]++;
+                census->speeds[port->facts.speed]++;
+            }
+        }
+    }
+    for (unsigned i = 0; i < links->len; i++)
+        check_link(&rates, links->pdata[i]);
+}

@@ -1,0 +1,115 @@
+/* A switch that hung before it was ever seen shows only as a silent port on each of its neighbours.
+ * In a tree those are also the neighbours of one of its fellows, which is how they are known to
+ * belong together. */
+#include "backend/fabric/problems/checks.h"
+
+typedef enum { SIDE_ABOVE, SIDE_BELOW } Side;
+
+typedef struct {
+    Audit *audit;
+    GHashTable *causes;
+    /* A switch in the middle is found twice, from above and from below: by level and side. */
+    Subject awaiting_other_side[8][2];
+} Search;
+
+static bool is_unclaimed(const Search *search, const Port *port)
+{
+    return port->facts.obstacle == OBSTACLE_SILENT && !port_last_peer(port) &&
+           !g_hash_table_contains(search->causes, port);
+}
+
+/* Uplinks sit side by side, so this tells them from ports that lead to hosts. */
+static bool is_beside_uplink(const Search *search, const Port *port)
+{
+    const Tiers *tiers = search->audit->tiers;
+
+    return tiers_is_uplink(tiers, port - 1) ||
+           (port->number < port->node->port_count && tiers_is_uplink(tiers, port + 1));
+}
+
+static Port *silent_port(const Search *search, const Node *node, GHashTable *taken)
+{
+    bool has_hosts = tiers_level(search->audit->tiers, node) == TIER_LEAF;
+
+    FOR_EACH_PORT(node, port)
+        if (is_unclaimed(search, port) && !g_hash_table_contains(taken, port) &&
+            (!has_hosts || is_beside_uplink(search, port) ||
+             g_hash_table_contains(taken, port - 1)))
+            return port;
+    return NULL;
+}
+
+static Subject report(Search *search, const Node *fellow, Side side, const Port *first,
+                      unsigned count)
+{
+    unsigned level = tiers_level(search->audit->tiers, fellow);
+    Subject *awaiting = search->awaiting_other_side[level], subject = awaiting[!side];
+
+    if (subject) {
+        awaiting[!side] = 0;
+        return subject;
+    }
+
+    Problem *problem = problem_new(PROBLEM_SILENT_NODE,
+                                   "nothing answers behind this and %u more port%s: by their "
+                                   "places, one %s switch",
+                                   count - 1, plural(count - 1), tier_name(level));
+    problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+    problem->measure = count;
+    findings_add_link(search->audit->findings, problem, first, 0);
+    if (level == TIER_LEAF)
+        search->audit->lost_leaf = port_id(first);
+    return awaiting[side] = port_id(first);
+}
+
+static void look_beside(Search *search, const Node *fellow, Side side, const bool *has_silent)
+{
+    const Tiers *tiers = search->audit->tiers;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    const Port *first = NULL;
+    unsigned links = 0;
+    bool several_switches = false;
+
+    FOR_EACH_PORT(fellow, port) {
+        if (!port->peer || !tiers_is_uplink(tiers, side == SIDE_ABOVE ? port : port->peer))
+            continue;
+        const Node *far = port->peer->node;
+        Port *silent = has_silent[far->index] ? silent_port(search, far, taken) : NULL;
+        links++;
+        if (silent) {
+            g_hash_table_add(taken, silent);
+            several_switches |= first && first->node != far;
+            first = first ? first : silent;
+        }
+    }
+
+    unsigned count = g_hash_table_size(taken);
+    if (!several_switches || count * 4 < links * 3)
+        return;
+
+    Subject subject = report(search, fellow, side, first, count);
+    GHashTableIter each;
+    void *port;
+    for (g_hash_table_iter_init(&each, taken); g_hash_table_iter_next(&each, &port, NULL);)
+        g_hash_table_insert(search->causes, port, GUINT_TO_POINTER(subject));
+}
+
+GHashTable *find_silent_switches(Audit *audit)
+{
+    Search search = {audit, g_hash_table_new(NULL, NULL)};
+    g_autofree bool *has_silent = g_new0(bool, audit->fabric->nodes->len);
+    unsigned count = 0;
+
+    FOR_EACH_NODE(audit->fabric, node) {
+        FOR_EACH_PORT(node, port)
+            has_silent[node->index] |= is_unclaimed(&search, port);
+        count += has_silent[node->index];
+    }
+    FOR_EACH_NODE(audit->fabric, node) {
+        if (count > 1 && tiers_level(audit->tiers, node)) {
+            look_beside(&search, node, SIDE_ABOVE, has_silent);
+            look_beside(&search, node, SIDE_BELOW, has_silent);
+        }
+    }
+    return search.causes;
+}

@@ -1,0 +1,186 @@
+/* What the subnet manager should have seen to: itself, unique addresses, and Active links. */
+#include "backend/fabric/problems/checks.h"
+
+/* An SM may take this long to notice a new link and bring it up. */
+#define ACTIVATION_SECONDS 30
+
+static bool is_end_port(const Port *port)
+{
+    return node_is_switch(port->node) ? !port->number : port->peer || port_is_up(port);
+}
+
+static GPtrArray *end_ports(const Fabric *fabric)
+{
+    GPtrArray *ports = g_ptr_array_sized_new(fabric->nodes->len);
+
+    FOR_EACH_NODE(fabric, node) {
+        unsigned last = node_is_switch(node) ? 0 : node->port_count;
+        for (unsigned number = last ? 1 : 0; number <= last && node_is_present(node); number++)
+            if (is_end_port(&node->ports[number]))
+                g_ptr_array_add(ports, &node->ports[number]);
+    }
+    return ports;
+}
+
+static void report_no_master(Audit *audit, const GString *others)
+{
+    Problem *problem =
+        others->len ? problem_new(PROBLEM_NO_SM, "no subnet manager is master: %s", others->str)
+                    : problem_new(PROBLEM_NO_SM, "no port of the subnet runs a subnet manager");
+
+    problem_advise(problem, "start or restart the subnet manager; until then no link that falls "
+                            "comes back, and nothing is rerouted");
+    if (audit->fabric->origin)
+        problem_set_node(problem, audit->fabric->origin->node);
+    findings_add(audit->findings, problem, SUBJECT_SUBNET, 0);
+}
+
+static void check_managers(Audit *audit, const GPtrArray *ends)
+{
+    static const char *const states[] = {[SM_NOT_ACTIVE] = "is not active",
+                                         [SM_DISCOVERING] = "is still discovering",
+                                         [SM_STANDBY] = "is on standby",
+                                         [SM_SILENT] = "does not answer"};
+    g_autoptr(GString) masters = g_string_new(NULL), others = g_string_new(NULL);
+    TrapState traps = audit->fabric->status.traps;
+    bool may_have_master = traps == TRAPS_LIVE || traps == TRAPS_FOLLOWING;
+    Node *first = NULL;
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < ends->len; i++) {
+        const Port *port = ends->pdata[i];
+        SmState state = port->facts.sm_state;
+
+        if (!(port->facts.capabilities & CAPABILITY_IS_SM))
+            continue;
+        if (state == SM_MASTER) {
+            g_string_append_printf(masters, "%s%s (LID %u)", count++ ? ", " : "",
+                                   node_label(port->node).text, port_lid(port));
+            first = first && node_compare(first, port->node) < 0 ? first : port->node;
+        } else if (state != SM_UNKNOWN) {
+            g_string_append_printf(others, "%s%s %s", others->len ? ", " : "",
+                                   node_label(port->node).text, states[state]);
+        }
+        may_have_master |= state == SM_MASTER || state == SM_UNKNOWN;
+    }
+    if (!may_have_master)
+        report_no_master(audit, others);
+    if (count > 1) {
+        Problem *problem = problem_new(PROBLEM_TWO_MASTERS, "%u subnet managers are master: %s",
+                                       count, masters->str);
+        problem_advise(problem, "stop all but one, then compare their sm_key and priority");
+        problem_set_node(problem, first);
+        problem->measure = count;
+        findings_add(audit->findings, problem, SUBJECT_SUBNET, 0);
+    }
+}
+
+/* Each of the two gets a finding, in the row of the first. */
+static void report_duplicate(Audit *audit, ProblemKind kind, const char *address, const Port *first,
+                             const Port *second)
+{
+    bool in_order = node_compare(first->node, second->node) <= 0;
+    const Port *pair[] = {in_order ? first : second, in_order ? second : first};
+
+    for (unsigned i = 0; i < 2; i++) {
+        Problem *problem =
+            problem_new(kind, "%s and %s both have %s", node_label(pair[i]->node).text,
+                        node_label(pair[!i]->node).text, address);
+        problem_advise(problem, kind == PROBLEM_DUPLICATE_LID
+                                    ? "reset one of the two, so that the SM gives it a new LID"
+                                    : "take one of the two off the fabric and give it a new GUID");
+        findings_add_link(audit->findings, problem, pair[i], link_subject(pair[0]));
+    }
+}
+
+static void check_addresses(Audit *audit, const GPtrArray *ends)
+{
+    g_autofree const Port **by_lid = g_new0(const Port *, MAX_UNICAST_LID + 1);
+    g_autoptr(GHashTable) by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
+    char address[48];
+
+    for (unsigned i = 0; i < ends->len; i++) {
+        Port *port = ends->pdata[i];
+        unsigned base = port_lid(port), end = base ? base + (1U << (port->facts.lmc & 7)) : 0;
+        const Port *other = g_hash_table_lookup(by_guid, &port->facts.guid);
+
+        if (other) {
+            g_snprintf(address, sizeof address, "port GUID " GUID_FORMAT, port->facts.guid);
+            report_duplicate(audit, PROBLEM_DUPLICATE_GUID, address, other, port);
+        } else if (port->facts.guid) {
+            g_hash_table_insert(by_guid, &port->facts.guid, port);
+        }
+        for (unsigned lid = base; lid < end && lid <= MAX_UNICAST_LID; lid++) {
+            if (by_lid[lid]) {
+                g_snprintf(address, sizeof address, "LID %u", lid);
+                report_duplicate(audit, PROBLEM_DUPLICATE_LID, address, by_lid[lid], port);
+                break;
+            }
+            by_lid[lid] = port;
+        }
+    }
+}
+
+static bool end_is_stuck(const Audit *audit, const Port *port)
+{
+    return port_is_up(port) &&
+           (port->facts.state == STATE_INIT || port->facts.state == STATE_ARMED) &&
+           audit->criteria->now >= port->facts.changed_at + ACTIVATION_SECONDS;
+}
+
+static bool link_is_stuck(const Audit *audit, const Port *port)
+{
+    return port->peer && (end_is_stuck(audit, port) || end_is_stuck(audit, port->peer));
+}
+
+static Problem *advise_on_stuck(Problem *problem)
+{
+    problem_advise(problem, "look in the SM's log for why it does not bring this up; then `reset`");
+    return problem;
+}
+
+static void check_stuck_switch(Audit *audit, Node *node)
+{
+    unsigned links = 0;
+
+    FOR_EACH_PORT(node, port) {
+        if (port->peer && !link_is_stuck(audit, port))
+            return;
+        links += port->peer != NULL;
+    }
+    if (links > 1) {
+        Problem *problem = problem_new(PROBLEM_STUCK, "none of its %u links is Active", links);
+        findings_add_node(audit->findings, advise_on_stuck(problem), node, SUBJECT_SUBNET);
+    }
+}
+
+static void report_stuck_link(Audit *audit, const Port *port)
+{
+    const Port *end = end_is_stuck(audit, port) ? port : port->peer;
+    Problem *problem = problem_new(PROBLEM_STUCK, "the link is up but stuck in %s",
+                                   port_state_name(end->facts.state));
+    Subject cause = SUBJECT_SUBNET;
+
+    if (!findings_have(audit->findings, cause))
+        cause = node_subject(port->node);
+    if (!findings_have(audit->findings, cause))
+        cause = node_subject(port->peer->node);
+    findings_add_link(audit->findings, advise_on_stuck(problem), port, cause);
+}
+
+void check_subnet(Audit *audit)
+{
+    g_autoptr(GPtrArray) ends = end_ports(audit->fabric);
+
+    check_addresses(audit, ends);
+    if (!audit->criteria->live)
+        return;
+    check_managers(audit, ends);
+    FOR_EACH_NODE(audit->fabric, node)
+        if (node_is_switch(node))
+            check_stuck_switch(audit, node);
+    FOR_EACH_NODE(audit->fabric, node)
+        FOR_EACH_PORT(node, port)
+            if (link_is_stuck(audit, port) && port_key_end(port) == port)
+                report_stuck_link(audit, port);
+}

@@ -1,0 +1,169 @@
+/* Switches with fewer uplinks than those that hang from the same switches. */
+#include "backend/fabric/problems/checks.h"
+
+#define MOST_NAMED 4
+
+typedef struct {
+    uint8_t uplinks, downlinks, uppers; /* links that are up, and the switches that they lead to */
+    uint8_t shared;                     /* how many of those are above the switch in hand too */
+    uint32_t counted_for, counted_via;  /* node indexes */
+} Tally;
+
+static bool goes_up(const Audit *audit, const Port *port)
+{
+    return port->peer && tiers_is_uplink(audit->tiers, port);
+}
+
+static unsigned links_between(const Node *from, const Node *to)
+{
+    unsigned count = 0;
+
+    FOR_EACH_PORT(from, port)
+        count += port->peer && port->peer->node == to;
+    return count;
+}
+
+static bool is_first_link_there(const Port *link)
+{
+    FOR_EACH_PORT(link->node, port)
+        if (port->peer && port->peer->node == link->peer->node)
+            return port == link;
+    return false;
+}
+
+/* A new array of the other switches under any of this one's, with `shared` filled in. */
+static GPtrArray *under_the_same(const Audit *audit, Tally *tallies, const Node *node)
+{
+    GPtrArray *others = g_ptr_array_new();
+
+    FOR_EACH_PORT(node, up) {
+        if (!goes_up(audit, up) || !is_first_link_there(up))
+            continue;
+        const Node *upper = up->peer->node;
+        FOR_EACH_PORT(upper, down) {
+            Node *other = down->peer ? down->peer->node : NULL;
+            if (!other || other == node ||
+                tiers_level(audit->tiers, other) != tiers_level(audit->tiers, node))
+                continue;
+            Tally *tally = &tallies[other->index];
+            if (tally->counted_for != node->index) {
+                *tally = (Tally){tally->uplinks, tally->downlinks, tally->uppers, 0, node->index};
+                g_ptr_array_add(others, other);
+            }
+            tally->shared += tally->counted_via != upper->index;
+            tally->counted_via = upper->index;
+        }
+    }
+    return others;
+}
+
+/* A small switch on a few of the same spines is built that way; a full one has lost the rest. */
+static bool is_alike(const Tally *own, const Tally *other)
+{
+    return other->shared * 2 > own->uppers &&
+           (other->shared * 2 > other->uppers || own->downlinks * 2 > other->downlinks);
+}
+
+static int compare_uplinks(const void *first, const void *second, void *tallies)
+{
+    const Node *a = *(Node *const *)first, *b = *(Node *const *)second;
+    int order = ((Tally *)tallies)[b->index].uplinks - ((Tally *)tallies)[a->index].uplinks;
+
+    return order ? order : node_compare(a, b);
+}
+
+/* One of its like that has as many uplinks as at least half of them have. */
+static const Node *usual_fellow(const Audit *audit, Tally *tallies, const Node *node)
+{
+    g_autoptr(GPtrArray) like = under_the_same(audit, tallies, node);
+
+    for (unsigned i = like->len; i--;)
+        if (!is_alike(&tallies[node->index], &tallies[((Node *)like->pdata[i])->index]))
+            g_ptr_array_remove_index_fast(like, i);
+    g_ptr_array_sort_with_data(like, compare_uplinks, tallies);
+    return like->len ? like->pdata[(like->len - 1) / 2] : NULL;
+}
+
+/* The first of its own ports that account for the lack, if they do. */
+static Subject own_cause(const Audit *audit, const Node *node, unsigned lack)
+{
+    Subject first = 0;
+    unsigned count = 0;
+
+    FOR_EACH_PORT(node, port) {
+        if (port->peer || !findings_have(audit->findings, link_subject(port)) ||
+            (port_cabled_peer(port) && !tiers_is_uplink(audit->tiers, port)))
+            continue;
+        first = first ? first : link_subject(port);
+        count++;
+    }
+    return count >= lack ? first : 0;
+}
+
+static void report(Audit *audit, Node *node, const Node *fellow, unsigned has, unsigned usual)
+{
+    g_autoptr(GString) where = g_string_new(NULL);
+    Subject cause = own_cause(audit, node, usual - has), far_cause = 0;
+    unsigned named = 0, lacking = 0;
+
+    FOR_EACH_PORT(fellow, up) {
+        if (!goes_up(audit, up) || !is_first_link_there(up))
+            continue;
+        const Node *upper = up->peer->node;
+        unsigned own = links_between(node, upper), theirs = links_between(fellow, upper);
+        if (own >= theirs)
+            continue;
+        lacking += theirs - own;
+        far_cause = unexplained_port(audit, upper);
+        if (named++ < MOST_NAMED)
+            g_string_append_printf(where, "%s %u to %s", named > 1 ? "," : ": it lacks",
+                                   theirs - own, node_label(upper).text);
+    }
+    if (named > MOST_NAMED)
+        g_string_append(where, " and more");
+
+    /* If the two are cabled to a different plan, nothing can be said of where. */
+    Problem *problem = problem_new(PROBLEM_FEW_UPLINKS, "%u uplink%s where its like have %u%s", has,
+                                   plural(has), usual, lacking == usual - has ? where->str : "");
+    problem->measure = 1 - (double)has / usual;
+    problem_advise(problem, "compare its down ports with those of %s, and check their cables",
+                   node_label(fellow).text);
+    findings_add_node(audit->findings, problem, node, cause || lacking > 1 ? cause : far_cause);
+}
+
+static void count_uppers(const Audit *audit, Tally *tallies, const Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        Tally *own = &tallies[node->index];
+
+        if (goes_up(audit, port)) {
+            Tally *upper = &tallies[port->peer->node->index];
+            own->uplinks++;
+            own->uppers += upper->counted_via != node->index;
+            upper->counted_via = node->index;
+        } else if (port->peer && !node_is_sharp(port->peer->node)) {
+            own->downlinks++;
+        }
+    }
+}
+
+void check_uplinks(Audit *audit)
+{
+    g_autofree Tally *tallies = g_new0(Tally, audit->fabric->nodes->len);
+    g_autofree unsigned *most = g_new0(unsigned, tiers_height(audit->tiers) + 1);
+
+    FOR_EACH_NODE(audit->fabric, node) {
+        unsigned level = tiers_level(audit->tiers, node);
+        if (level)
+            count_uppers(audit, tallies, node);
+        most[level] = MAX(most[level], tallies[node->index].uplinks);
+    }
+    FOR_EACH_NODE(audit->fabric, node) {
+        unsigned has = tallies[node->index].uplinks;
+        if (!has || has == most[tiers_level(audit->tiers, node)])
+            continue;
+        const Node *fellow = usual_fellow(audit, tallies, node);
+        if (fellow && has < tallies[fellow->index].uplinks)
+            report(audit, node, fellow, has, tallies[fellow->index].uplinks);
+    }
+}

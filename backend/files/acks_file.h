@@ -1,0 +1,15 @@
+/* The acknowledgements of a machine's admins. They name nodes by GUID, so one file in the state
+ * folder serves every subnet, and saved fabrics too. */
+#pragma once
+
+#include "backend/fabric/acks.h"
+
+char *acks_path(const char *state_dir);
+
+/* A missing file is empty. */
+Acks *acks_read(const char *path, GError **error);
+
+/* Adds copies of one array of Acks and removes those of another, either of which may be NULL, under
+ * a lock. A file that cannot be read is left as it is. */
+bool acks_update(const char *path, const GPtrArray *added, const GPtrArray *removed,
+                 GError **error);

@@ -1,0 +1,202 @@
+#include "backend/files/expected_file.h"
+
+#include "backend/fabric/names.h"
+#include "backend/files/dump.h"
+#include "backend/files/text_file.h"
+
+#include <string.h>
+
+/* Titles and notes may stand above the heading, within this much of the file. */
+#define HEADING_WITHIN 8192
+#define LONGEST_NAME 255
+
+typedef enum { NODE, PORT, PEER, PEER_PORT, WIDTH, SPEED, FIELD_COUNT } Field;
+static const char *const field_names[] = {"node", "port", "peer", "peer_port", "width", "speed"};
+
+typedef struct {
+    TextFile *file;
+    const char *next;
+    unsigned line, next_line; /* of the latest row, and of the one to come */
+    char separator;
+    GPtrArray *cells;
+    bool open_quote;
+    int columns[FIELD_COUNT]; /* -1 if there is none */
+} Sheet;
+
+static bool ends_line(const Sheet *sheet, char c)
+{
+    return !c || c == sheet->file->line_end;
+}
+
+/* Within quotes, two stand for one, and neither a separator nor a line end ends the cell. */
+static char *take_cell(Sheet *sheet)
+{
+    GString *cell = g_string_new(NULL);
+    const char *c = sheet->next + strspn(sheet->next, " ");
+    bool quoted = *c == '"';
+
+    for (c += quoted; *c && (quoted || (*c != sheet->separator && !ends_line(sheet, *c))); c++) {
+        sheet->next_line += ends_line(sheet, *c);
+        if (quoted && *c == '"' && c[1] != '"')
+            quoted = false;
+        else
+            g_string_append_c(cell, quoted && *c == '"' ? *c++ : *c);
+    }
+    sheet->open_quote = quoted;
+    sheet->next = c;
+
+    char *text = g_strstrip(text_from_untrusted(cell->str, cell->len));
+    g_string_free(cell, TRUE);
+    return text;
+}
+
+static bool next_row(Sheet *sheet)
+{
+    if (!*sheet->next)
+        return false;
+    g_ptr_array_set_size(sheet->cells, 0);
+    sheet->line = sheet->next_line++;
+    for (bool more = true; more; sheet->next += *sheet->next != '\0') {
+        g_ptr_array_add(sheet->cells, take_cell(sheet));
+        more = !ends_line(sheet, *sheet->next);
+    }
+    return true;
+}
+
+/* Gives how many of the four columns that a plan needs the row names. */
+static unsigned read_heading(Sheet *sheet)
+{
+    unsigned found = 0;
+
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        sheet->columns[field] = -1;
+        for (unsigned i = 0; i < sheet->cells->len && sheet->columns[field] < 0; i++) {
+            char *title = g_strdelimit(sheet->cells->pdata[i], " -", '_');
+            if (!g_ascii_strcasecmp(title + strspn(title, "#_"), field_names[field]) ||
+                (field == PEER_PORT && !g_ascii_strcasecmp(title, "peerport")))
+                sheet->columns[field] = (int)i;
+        }
+        found += field <= PEER_PORT && sheet->columns[field] >= 0;
+    }
+    return found;
+}
+
+/* Stops behind the first row that names at least two of the columns. */
+static bool find_heading(Sheet *sheet)
+{
+    const char *text = sheet->file->next;
+
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        sheet->separator = *separator;
+        sheet->next = text;
+        sheet->next_line = 1;
+        while (sheet->next - text < HEADING_WITHIN && next_row(sheet))
+            if (read_heading(sheet) >= 2)
+                return true;
+    }
+    return false;
+}
+
+/* A spreadsheet marks text that could be taken for a formula with an apostrophe. */
+static const char *cell_of(const Sheet *sheet, Field field)
+{
+    int column = sheet->columns[field];
+    const char *cell =
+        column >= 0 && (unsigned)column < sheet->cells->len ? sheet->cells->pdata[column] : "";
+
+    return cell + (*cell == '\'');
+}
+
+static bool read_end(const Sheet *sheet, Expected *expected, PlannedCable *cable, unsigned end,
+                     GError **error)
+{
+    Field name_field = end ? PEER : NODE, port_field = end ? PEER_PORT : PORT;
+    const char *name = cell_of(sheet, name_field), *port = cell_of(sheet, port_field);
+    char *rest, guid[24];
+    uint64_t number = g_ascii_strtoull(port, &rest, 10);
+
+    if (!*name || strlen(name) > LONGEST_NAME)
+        return text_file_fail(sheet->file, sheet->line, error, "the %s is %s",
+                              field_names[name_field], *name ? "too long" : "empty");
+    /* A cell that is formatted as a number may come with ".0" or ",00". */
+    if (*rest == '.' || *rest == ',')
+        rest += 1 + strspn(rest + 1, "0");
+    if (*rest || number < 1 || number > MAX_PORTS)
+        return text_file_fail(sheet->file, sheet->line, error,
+                              "the %s must be a number from 1 to %u, not '%.40s'",
+                              field_names[port_field], MAX_PORTS, port);
+    cable->ports[end] = number;
+
+    if (!g_ascii_strncasecmp(name, "0x", 2) &&
+        g_ascii_string_to_unsigned(name + 2, 16, 1, G_MAXUINT64, &number, NULL)) {
+        g_snprintf(guid, sizeof guid, GUID_FORMAT, number);
+        name = guid;
+    }
+    cable->names[end] = g_string_chunk_insert_const(expected->names, name);
+    return true;
+}
+
+static bool read_cable(const Sheet *sheet, Expected *expected, GError **error)
+{
+    const char *width = cell_of(sheet, WIDTH), *speed = cell_of(sheet, SPEED);
+    PlannedCable cable = {
+        .width = width_from_name(width), .speed = speed_from_name(speed), .line = sheet->line};
+
+    if (!read_end(sheet, expected, &cable, 0, error) ||
+        !read_end(sheet, expected, &cable, 1, error))
+        return false;
+    if (*width && !cable.width)
+        return text_file_fail(sheet->file, sheet->line, error, "'%.40s' is no width, such as 4x",
+                              width);
+    if (*speed && !cable.speed)
+        return text_file_fail(sheet->file, sheet->line, error, "'%.40s' is no speed, such as HDR",
+                              speed);
+    if (expected->plan->len == PLAN_MAX_ROWS)
+        return text_file_fail(sheet->file, sheet->line, error, "more than the limit of %u cables",
+                              PLAN_MAX_ROWS);
+    g_array_append_val(expected->plan, cable);
+    return true;
+}
+
+static bool read_plan(Sheet *sheet, Expected *expected, GError **error)
+{
+    expected->plan = g_array_new(FALSE, FALSE, sizeof(PlannedCable));
+    expected->names = g_string_chunk_new(4096);
+    for (Field field = NODE; field <= PEER_PORT; field++)
+        if (sheet->columns[field] < 0)
+            return text_file_fail(sheet->file, sheet->line, error, "the heading has no column '%s'",
+                                  field_names[field]);
+    while (next_row(sheet)) {
+        bool has_no_cable = *(char *)sheet->cells->pdata[0] == '#' ||
+                            (!*cell_of(sheet, PEER) && !*cell_of(sheet, PEER_PORT));
+        if (sheet->open_quote)
+            return text_file_fail(sheet->file, sheet->line, error, "a quote is never closed");
+        if (!has_no_cable && !read_cable(sheet, expected, error))
+            return false;
+    }
+    return expected->plan->len ||
+           text_file_fail(sheet->file, sheet->line, error, "the plan has no cables");
+}
+
+Expected *expected_read(const char *path, GHashTable *name_map, GError **error)
+{
+    g_autoptr(TextFile) file = text_file_read(path, DUMP_MAX_BYTES, error);
+    if (!file)
+        return NULL;
+
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Expected) expected = g_new0(Expected, 1);
+    g_autofree char *lower_path = g_ascii_strdown(path, -1);
+    Sheet sheet = {file, .cells = cells};
+    bool is_good;
+
+    expected->path = g_strdup(file->path);
+    if (find_heading(&sheet))
+        is_good = read_plan(&sheet, expected, error);
+    else if (g_str_has_suffix(lower_path, ".csv"))
+        is_good =
+            text_file_fail(file, 1, error, "a plan needs the heading node,port,peer,peer_port");
+    else
+        is_good = (expected->dump = dump_read_text(file, name_map, error)) != NULL;
+    return is_good ? g_steal_pointer(&expected) : NULL;
+}

@@ -1,0 +1,357 @@
+/* Sweeps of port counters: once for a command, and over and over for the console. */
+#include "backend/requests/counters.h"
+
+#include "backend/fabric/error.h"
+#include "backend/fabric/names.h"
+#include "backend/fabric/port.h"
+#include "backend/files/audit.h"
+#include "backend/jobs/counter_reader.h"
+#include "backend/jobs/service_levels.h"
+
+#define TICKS_A_SECOND 2
+#define SWEEP_INTERVAL (5 * G_TIME_SPAN_SECOND)
+/* Nothing can be said to rise before the second sweep has ended, so these two go faster. */
+#define OPENING_SWEEPS 2
+#define OPENING_FACTOR 20
+#define MOST_IN_FOCUS 512
+
+typedef struct Sweeper Sweeper;
+
+typedef struct {
+    Request request;
+    GArray *ports;
+    ReadMode mode;
+    unsigned interval_ms, rate;
+    Sweeper *sweeper;
+    unsigned failed;
+    Reading first_failure;
+} Order;
+
+typedef struct {
+    Sweeper *sweeper;
+    Order *order;  /* NULL for the console's own */
+    GArray *ports; /* PortId: those still to read from `next` on, once the nodes are through */
+    unsigned next, pending;
+    uint32_t next_node; /* in a sweep of everything, the node whose turn it is; else 0 */
+    unsigned next_number;
+    bool is_budgeted;
+} Sweep;
+
+struct Sweeper {
+    Engine *engine;
+    CounterReader *reader;
+    GQueue sweeps[PRIORITY_COUNT];
+    Timer *tick;
+    unsigned ticks, rate, rounds;
+    int budget;
+    int64_t next_round;
+    GArray *focus;
+};
+
+static void sweep_free(void *data)
+{
+    g_array_unref(((Sweep *)data)->ports);
+    g_free(data);
+}
+
+static Sweep *add_sweep(Sweeper *sweeper, Priority priority, GArray *ports)
+{
+    Sweep *sweep = g_new0(Sweep, 1);
+
+    sweep->sweeper = sweeper;
+    sweep->ports = ports ? g_array_ref(ports) : g_array_new(FALSE, FALSE, sizeof(PortId));
+    sweep->next_node = !ports;
+    if (!ports)
+        service_levels_prefetch(sweeper->engine);
+    g_queue_push_tail(&sweeper->sweeps[priority], sweep);
+    return sweep;
+}
+
+static void sweep_for_order(void *data)
+{
+    Order *order = data;
+
+    order->failed = 0;
+    add_sweep(order->sweeper, PRIORITY_OPERATOR, order->ports)->order = order;
+}
+
+static void record_clearing(Engine *engine, const Order *order)
+{
+    const Port *first = fabric_port(engine->fabric, g_array_index(order->ports, PortId, 0));
+    Event *event = event_new(
+        order->failed ? SEVERITY_WARNING : SEVERITY_INFO, SOURCE_ACTION, "counters_cleared",
+        "%s cleared the counters of %u of %u ports, starting at %s", operator_name(),
+        order->ports->len - order->failed, order->ports->len, port_label(first).text);
+
+    event_set_port(event, first);
+    event->user = g_strdup(operator_name());
+    audit_log(event);
+    engine_emit(engine, event);
+}
+
+static void finish_order(Order *order)
+{
+    Engine *engine = order->sweeper->engine;
+    bool clears = order->mode == CLEAR_AND_READ;
+
+    if (order->interval_ms) {
+        engine_after(engine, order->interval_ms, sweep_for_order, order);
+        order->interval_ms = 0;
+        return;
+    }
+    if (order->failed)
+        g_set_error(&order->request.error, IBCONSOLE_ERROR, clears ? ERROR_REFUSED : ERROR_FABRIC,
+                    "the counters of %u port%s %s, such as %s: %s", order->failed,
+                    order->failed == 1 ? "" : "s",
+                    clears ? "may not be cleared" : "could not be read",
+                    port_label(fabric_port(engine->fabric, order->first_failure.port)).text,
+                    reading_status_text(order->first_failure.status));
+    if (clears) {
+        record_clearing(engine, order);
+        engine_release(engine);
+    }
+    engine_finish(engine, &order->request);
+}
+
+static void end_if_done(Sweep *sweep)
+{
+    Sweeper *sweeper = sweep->sweeper;
+    Order *order = sweep->order;
+
+    if (sweep->pending || sweep->next_node || sweep->next < sweep->ports->len)
+        return;
+    for (Priority priority = 0; priority < PRIORITY_COUNT; priority++)
+        g_queue_remove(&sweeper->sweeps[priority], sweep);
+    sweep_free(sweep);
+    counter_reader_flush(sweeper->reader);
+    if (order)
+        finish_order(order);
+}
+
+/* That a node has no counters is an answer too, unless they were to be cleared. */
+static void on_read(const Reading *reading, void *data)
+{
+    Sweep *sweep = data;
+    Order *order = sweep->order;
+
+    if (order && reading->status != READING_GOOD &&
+        (reading->status != READING_UNSUPPORTED || order->mode == CLEAR_AND_READ) &&
+        !order->failed++)
+        order->first_failure = *reading;
+    sweep->pending--;
+    end_if_done(sweep);
+}
+
+/* Whether discovery has read the node far enough for its counters to be next. */
+static bool is_settled(const Node *node)
+{
+    unsigned known = 0;
+
+    FOR_EACH_PORT(node, port)
+        known += port->facts.state != STATE_UNKNOWN;
+    return known >= (node_is_switch(node) ? node->port_count : 1U);
+}
+
+/* While discovery runs, a port that has no link as yet is put off until it has ended. */
+static const Port *next_of_nodes(Sweep *sweep, const Fabric *fabric, bool discovering)
+{
+    for (const Node *node; (node = fabric_node_at(fabric, sweep->next_node)); sweep->next_node++) {
+        if (discovering && !sweep->next_number && !is_settled(node))
+            return NULL;
+        while (sweep->next_number < node->port_count) {
+            const Port *port = &node->ports[++sweep->next_number];
+            PortId id = port_id(port);
+
+            if (port_has_counted_link(port))
+                return port;
+            if (discovering)
+                g_array_append_val(sweep->ports, id);
+        }
+        sweep->next_number = 0;
+    }
+    sweep->next_node = discovering ? sweep->next_node : 0;
+    return NULL;
+}
+
+static const Port *next_port(Sweep *sweep)
+{
+    const Fabric *fabric = sweep->sweeper->engine->fabric;
+    bool discovering = fabric->status.scanning && !fabric->status.discovered;
+    bool takes_any = sweep->order && sweep->order->ports;
+    const Port *port = sweep->next_node ? next_of_nodes(sweep, fabric, discovering) : NULL;
+
+    while (!port && !sweep->next_node && sweep->next < sweep->ports->len) {
+        port = fabric_port(fabric, g_array_index(sweep->ports, PortId, sweep->next++));
+        if (port && !(takes_any ? port->number : port_has_counted_link(port)))
+            port = NULL;
+    }
+    return port;
+}
+
+/* Starts reads until the reader has enough to fill the window. */
+static bool advance(Sweeper *sweeper, Priority priority)
+{
+    bool has_started = false;
+
+    for (GList *link = sweeper->sweeps[priority].head, *after; link; link = after) {
+        Sweep *sweep = link->data;
+        ReadMode mode = sweep->order ? sweep->order->mode : READ_ALL;
+        const Port *port;
+
+        after = link->next;
+        sweep->pending++;
+        while (!counter_reader_is_full(sweeper->reader) &&
+               (!sweep->is_budgeted || sweeper->budget > 0) && (port = next_port(sweep))) {
+            sweep->pending++;
+            unsigned cost =
+                counter_reader_start(sweeper->reader, port, mode, priority, on_read, sweep);
+            sweeper->budget -= sweep->is_budgeted ? (int)cost : 0;
+            has_started = true;
+        }
+        sweep->pending--;
+        end_if_done(sweep);
+    }
+    return has_started;
+}
+
+static bool feed(void *data)
+{
+    bool has_started = false;
+
+    for (Priority priority = 0; priority < PRIORITY_COUNT; priority++)
+        has_started |= advance(data, priority);
+    return has_started;
+}
+
+static void *sweeper_new(Engine *engine)
+{
+    Sweeper *sweeper = g_new0(Sweeper, 1);
+
+    sweeper->engine = engine;
+    sweeper->reader = counter_reader(engine);
+    scheduler_add_source(engine->scheduler, LANE_GENERAL, PRIORITY_FOLLOW_UP, feed, sweeper);
+    return sweeper;
+}
+
+static void sweeper_free(void *service)
+{
+    Sweeper *sweeper = service;
+
+    for (Priority priority = 0; priority < PRIORITY_COUNT; priority++)
+        g_list_free_full(sweeper->sweeps[priority].head, sweep_free);
+    g_clear_pointer(&sweeper->focus, g_array_unref);
+    g_free(sweeper);
+}
+
+static const ServiceType sweeper_type = {sweeper_new, NULL, sweeper_free};
+
+static void on_tick(void *data)
+{
+    Sweeper *sweeper = data;
+    Engine *engine = sweeper->engine;
+    int64_t now = g_get_monotonic_time();
+
+    sweeper->tick = engine_after(engine, 1000 / TICKS_A_SECOND, on_tick, sweeper);
+    if (!engine->fabric->status.discovered || !engine->fabric->status.connected)
+        return;
+    if (sweeper->ticks++ % TICKS_A_SECOND == 0 && sweeper->focus && sweeper->focus->len &&
+        !sweeper->sweeps[PRIORITY_FOLLOW_UP].length)
+        add_sweep(sweeper, PRIORITY_FOLLOW_UP, sweeper->focus);
+    if (sweeper->rate && !sweeper->sweeps[PRIORITY_BACKGROUND].length &&
+        now >= sweeper->next_round) {
+        sweeper->rounds++;
+        sweeper->next_round =
+            now + (sweeper->rounds < OPENING_SWEEPS ? G_TIME_SPAN_SECOND : SWEEP_INTERVAL);
+        add_sweep(sweeper, PRIORITY_BACKGROUND, NULL)->is_budgeted = true;
+    }
+
+    unsigned rate = sweeper->rate * (sweeper->rounds <= OPENING_SWEEPS ? OPENING_FACTOR : 1);
+    sweeper->budget = MIN(sweeper->budget, 0) + (int)((rate + TICKS_A_SECOND - 1) / TICKS_A_SECOND);
+}
+
+static Sweeper *ticking_sweeper(Engine *engine)
+{
+    Sweeper *sweeper = engine_service(engine, &sweeper_type);
+
+    if (!sweeper->tick)
+        sweeper->tick = engine_after(engine, 0, on_tick, sweeper);
+    return sweeper;
+}
+
+static void start_sweep(Engine *engine, Request *request)
+{
+    Order *order = (Order *)request;
+
+    if (order->mode == CLEAR_AND_READ && engine->settings->read_only) {
+        g_set_error(&request->error, IBCONSOLE_ERROR, ERROR_REFUSED, "this session is read-only");
+        engine_finish(engine, request);
+        return;
+    }
+    if (order->mode == CLEAR_AND_READ)
+        engine_hold(engine);
+    order->sweeper = engine_service(engine, &sweeper_type);
+    sweep_for_order(order);
+}
+
+static void start_watch(Engine *engine, Request *request)
+{
+    ticking_sweeper(engine)->rate = ((Order *)request)->rate;
+    engine_finish(engine, request);
+}
+
+static void start_focus(Engine *engine, Request *request)
+{
+    const GArray *ports = ((Order *)request)->ports;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    Sweeper *sweeper = ticking_sweeper(engine);
+
+    g_clear_pointer(&sweeper->focus, g_array_unref);
+    sweeper->focus = g_array_new(FALSE, FALSE, sizeof(PortId));
+    for (unsigned i = 0; i < ports->len && sweeper->focus->len < MOST_IN_FOCUS; i++) {
+        Port *port = fabric_port(engine->fabric, g_array_index(ports, PortId, i));
+        PortId ends[] = {port_id(port), port ? port_id(port->peer) : 0};
+
+        for (unsigned end = 0; end < 2; end++)
+            if (ends[end] && g_hash_table_add(named, GUINT_TO_POINTER(ends[end])))
+                g_array_append_val(sweeper->focus, ends[end]);
+    }
+    engine_finish(engine, request);
+}
+
+static void order_clear(Request *request)
+{
+    Order *order = (Order *)request;
+
+    g_clear_pointer(&order->ports, g_array_unref);
+}
+
+static Request *order_new(void (*start)(Engine *engine, Request *request), Order order)
+{
+    Order *copy = g_new(Order, 1);
+
+    *copy = order;
+    copy->request = (Request){start, order_clear};
+    return &copy->request;
+}
+
+Request *counters_request_new(GArray *ports, bool errors_only, unsigned interval_ms)
+{
+    return order_new(start_sweep, (Order){.ports = ports,
+                                          .mode = errors_only ? READ_ERRORS : READ_ALL,
+                                          .interval_ms = interval_ms});
+}
+
+Request *clear_counters_request_new(GArray *ports)
+{
+    return order_new(start_sweep, (Order){.ports = ports, .mode = CLEAR_AND_READ});
+}
+
+Request *watch_counters_request_new(unsigned rate)
+{
+    return order_new(start_watch, (Order){.rate = rate});
+}
+
+Request *focus_counters_request_new(GArray *ports)
+{
+    return order_new(start_focus, (Order){.ports = ports});
+}

@@ -1,0 +1,14 @@
+/* The SL that the SA gives for the path to each LID. On a torus, any other can deadlock. */
+#pragma once
+
+#include "backend/jobs/engine.h"
+
+/* Asks for every path at once, unless that was done lately: for a job that visits all nodes. */
+void service_levels_prefetch(Engine *engine);
+
+/* -1 if the SA has to be asked first. While it does not answer, 0 stands for what it has not said.
+ */
+int service_level(Engine *engine, unsigned lid);
+
+/* Calls `known` once service_level() has an answer. */
+void service_level_ask(Engine *engine, unsigned lid, void (*known)(void *data), void *data);

@@ -1,0 +1,109 @@
+#include "backend/mad/performance.h"
+
+#include <infiniband/mad.h>
+
+#define CAPABILITY_EXTENDED 0x200
+#define CAPABILITY_EXTENDED_NO_CAST 0x400
+#define CAPABILITY_XMIT_WAIT 0x1000
+#define CAPABILITY2_WIDE_ERRORS 0x2
+
+static const struct {
+    enum MAD_FIELDS basic, extended;
+    unsigned bits; /* of the basic one */
+} fields[COUNTER_COUNT] = {
+    {IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 16},
+    {IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 8},
+    {IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 8},
+    {IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 16},
+    {IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 16},
+    {IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 16},
+    {IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 16},
+    {IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 8},
+    {IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8},
+    {IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 4},
+    {IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 4},
+    {IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 16},
+    {IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, 32},
+    {IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 32},
+    {IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 32},
+    {IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 32},
+    {IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 32},
+};
+
+CounterFeatures class_port_info_decode(uint8_t *data)
+{
+    unsigned mask = mad_get_field(data, 0, IB_CPI_CAPMASK_F);
+    unsigned features = mask & CAPABILITY_XMIT_WAIT ? HAS_XMIT_WAIT : 0;
+
+    if (!(mask & (CAPABILITY_EXTENDED | CAPABILITY_EXTENDED_NO_CAST)))
+        return features;
+    if (mask & CAPABILITY_EXTENDED)
+        features |= HAS_CAST_COUNTERS;
+    if (mad_get_field(data, 0, IB_CPI_CAPMASK2_F) & CAPABILITY2_WIDE_ERRORS)
+        features |= HAS_WIDE_ERRORS;
+    return features | HAS_WIDE_TRAFFIC;
+}
+
+bool redirection_decode(uint8_t *data, MadAddress *address)
+{
+    *address = (MadAddress){
+        .lid = mad_get_field(data, 0, IB_CPI_REDIRECT_LID_F),
+        .sl = mad_get_field(data, 0, IB_CPI_REDIRECT_SL_F),
+        .pkey = mad_get_field(data, 0, IB_CPI_REDIRECT_PKEY_F),
+        .qp = mad_get_field(data, 0, IB_CPI_REDIRECT_QP_F),
+        .qkey = mad_get_field(data, 0, IB_CPI_REDIRECT_QKEY_F),
+    };
+    return address->lid && address->lid <= MAX_UNICAST_LID;
+}
+
+static bool is_wide(Counter counter, CounterFeatures features)
+{
+    return features & (counter >= COUNTER_XMIT_BYTES ? HAS_WIDE_TRAFFIC : HAS_WIDE_ERRORS);
+}
+
+/* Counters stick at their maximum, and data is counted in words of four bytes. */
+static void store(Reading *reading, Counter counter, CounterFeatures features, uint64_t value,
+                  uint64_t maximum)
+{
+    unsigned unit = counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES ? 4 : 1;
+
+    if (counter == COUNTER_XMIT_WAIT && !(features & HAS_XMIT_WAIT))
+        return;
+    maximum = MIN(maximum, UINT64_MAX / unit);
+    reading->known |= COUNTER_BIT(counter);
+    reading->saturated |= value >= maximum ? COUNTER_BIT(counter) : 0;
+    reading->values[counter] = MIN(value, maximum) * unit;
+}
+
+void port_counters_decode(uint8_t *data, CounterFeatures features, Reading *reading)
+{
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (!is_wide(counter, features))
+            store(reading, counter, features, mad_get_field(data, 0, fields[counter].basic),
+                  (UINT64_C(1) << fields[counter].bits) - 1);
+}
+
+void extended_counters_decode(uint8_t *data, CounterFeatures features, Reading *reading)
+{
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (is_wide(counter, features))
+            store(reading, counter, features, mad_get_field64(data, 0, fields[counter].extended),
+                  UINT64_MAX);
+}
+
+void counters_encode(uint8_t *data, unsigned port, bool extended, CounterFeatures features,
+                     bool clear)
+{
+    unsigned xmit_wait = !!(features & HAS_XMIT_WAIT);
+
+    mad_set_field(data, 0, IB_PC_PORT_SELECT_F, port);
+    if (clear && !extended) {
+        mad_set_field(data, 0, IB_PC_COUNTER_SELECT_F, 0xffff);
+        mad_set_field(data, 0, IB_PC_COUNTER_SELECT2_F, xmit_wait);
+    } else if (clear) {
+        mad_set_field(data, 0, IB_PC_EXT_COUNTER_SELECT_F,
+                      features & HAS_CAST_COUNTERS ? 0xff : 0x0f);
+        if (features & HAS_WIDE_ERRORS)
+            mad_set_field(data, 0, IB_PC_EXT_COUNTER_SELECT2_F, 0xfff | xmit_wait << 12);
+    }
+}

@@ -1,0 +1,33 @@
+/* The steps of the commands in health.c. */
+#pragma once
+
+#include "tui/commands/command.h"
+
+/* --interval, else `usual_ms`; false after failing the call. */
+bool read_interval(Call *call, unsigned usual_ms, unsigned *interval_ms);
+
+/* For a request that reads counters: what could not be read is said, and makes the status 3. */
+void on_counters_read(Call *call, Request *request);
+
+void start_counters(Call *call);
+void run_counters(Call *call);
+void run_baseline(Call *call);
+void run_clear_counters(Call *call);
+
+void prepare_expected(Call *call);
+void start_problems(Call *call);
+void run_problems(Call *call);
+void run_hosts(Call *call);
+void run_diff(Call *call);
+
+/* Reads what problems are found from, and goes on; health_update() is left to the step. */
+void call_examine(Call *call, Step *then);
+
+/* A new array of the rows of problems that the call's FILTER means, acknowledged ones included. */
+GPtrArray *problems_matching(Call *call);
+
+void run_ack(Call *call);
+void run_unack(Call *call);
+void run_acks(Call *call);
+
+void run_route(Call *call);

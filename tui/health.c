@@ -1,0 +1,242 @@
+#include "tui/health.h"
+
+#include "backend/files/acks_file.h"
+#include "backend/files/expected_file.h"
+#include "backend/files/thresholds_file.h"
+#include "backend/requests/counters.h"
+#include "backend/requests/managers.h"
+
+#include <time.h>
+
+/* Some problems come and go with time alone, and colleagues acknowledge others. */
+#define REVIEW_SECONDS 10
+/* While the fabric keeps changing, finding problems takes no more than one part in this of our
+ * time. */
+#define REST_FACTOR 30
+#define SHORTEST_REST (50 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+    unsigned counter_rate;
+    char *threshold_file;
+
+    Thresholds thresholds;
+    bool has_thresholds;
+    Expected *expected;
+    Acks *acks;
+    bool has_warned_of_acks;
+
+    Problems *problems;
+    uint64_t revision, fabric_revision;
+    int64_t rest_until;
+    unsigned watcher, review_timer;
+} Health;
+
+static void health_clear(void *state)
+{
+    Health *health = state;
+
+    expected_free(health->expected);
+    acks_free(health->acks);
+}
+
+static const StateType health_state = {sizeof(Health), health_clear};
+
+static Health *health_of(Session *session)
+{
+    return session_state(session, &health_state);
+}
+
+const Problems *health_problems(Session *session)
+{
+    return health_of(session)->problems;
+}
+
+uint64_t health_revision(Session *session)
+{
+    return health_of(session)->revision;
+}
+
+void health_focus(Session *session, GArray *ports)
+{
+    if (session->worker)
+        worker_submit(session->worker, focus_counters_request_new(ports), NULL, NULL);
+    else
+        g_array_unref(ports);
+}
+
+const Acks *health_acks(Session *session, GError **error)
+{
+    g_autofree char *path = acks_path(session->settings.state_dir);
+    Health *health = health_of(session);
+
+    acks_free(health->acks);
+    return health->acks = acks_read(path, error);
+}
+
+const Problems *health_update(Session *session, bool brief)
+{
+    Health *health = health_of(session);
+    int64_t start = g_get_monotonic_time();
+    g_autoptr(GError) error = NULL;
+    Criteria criteria = {&health->thresholds,
+                         health->expected,
+                         health_acks(session, &error),
+                         session->worker != NULL,
+                         brief,
+                         time(NULL)};
+
+    if (error && !health->has_warned_of_acks)
+        session_say(session, SEVERITY_WARNING, "%s", error->message);
+    health->has_warned_of_acks = error != NULL;
+
+    problems_free(health->problems);
+    health->problems = problems_find(session->fabric, &criteria);
+    health->revision++;
+    health->fabric_revision = session->fabric->revision;
+
+    int64_t now = g_get_monotonic_time();
+    health->rest_until = now + MAX((now - start) * REST_FACTOR, SHORTEST_REST);
+    return health->problems;
+}
+
+void health_forget_mended(Session *session)
+{
+    Health *health = health_of(session);
+
+    if (!session->worker || !health->acks)
+        return;
+
+    g_autoptr(GPtrArray) mended =
+        acks_mended(health->acks, session->fabric, health->problems->rows);
+    g_autofree char *path = acks_path(session->settings.state_dir);
+    /* Whoever may not write the file leaves this to somebody who may. */
+    if (mended->len)
+        acks_update(path, NULL, mended, NULL);
+}
+
+bool health_load_thresholds(Session *session, const char *chosen, GError **error)
+{
+    Health *health = health_of(session);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    const char *path = chosen ? chosen : THRESHOLDS_PATH;
+
+    health->thresholds.set = 0;
+    health->fabric_revision = 0;
+    health->has_thresholds = true;
+    if (!chosen && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+
+    bool is_read = thresholds_read(path, &health->thresholds, warnings, error);
+    for (unsigned i = 0; i < warnings->len; i++)
+        session_say(session, SEVERITY_WARNING, "%s", (char *)warnings->pdata[i]);
+    return is_read;
+}
+
+static bool load_chosen_thresholds(Session *session, GError **error)
+{
+    return health_load_thresholds(session, health_of(session)->threshold_file, error);
+}
+
+bool health_load(Session *session, GError **error)
+{
+    Health *health = health_of(session);
+
+    if (session->worker && !health->has_thresholds && !load_chosen_thresholds(session, error))
+        return false;
+    if (!session->options.expect)
+        return true;
+    if (!health->expected)
+        health->expected =
+            expected_read(session->options.expect, session->settings.name_map, error);
+    return health->expected && expected_check(health->expected, session->fabric, error);
+}
+
+/* Fires when the fabric has changed and the rest is over, so an idle console is not woken. */
+typedef struct {
+    GSource source;
+    Session *session;
+} Watcher;
+
+static gboolean watcher_prepare(GSource *source, int *timeout_ms)
+{
+    Session *session = ((Watcher *)source)->session;
+    const Health *health = health_of(session);
+    int64_t rest = MAX(health->rest_until - g_source_get_time(source), 0);
+    bool is_stale = health->fabric_revision != session->fabric->revision;
+
+    *timeout_ms = is_stale ? (int)(rest / G_TIME_SPAN_MILLISECOND) + 1 : -1;
+    return is_stale && !rest;
+}
+
+static gboolean watcher_dispatch(GSource *source, GSourceFunc callback, void *data)
+{
+    health_update(((Watcher *)source)->session, false);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean review(void *data)
+{
+    Session *session = data;
+
+    if (session->worker)
+        worker_submit(session->worker, managers_request_new(), NULL, NULL);
+    health_forget_mended(session);
+    health_of(session)->fabric_revision = 0;
+    return G_SOURCE_CONTINUE;
+}
+
+static bool watch_counters(Session *session, GError **error)
+{
+    if (session->worker && session->front_end->is_console)
+        worker_submit(session->worker, watch_counters_request_new(health_of(session)->counter_rate),
+                      NULL, NULL);
+    return true;
+}
+
+void health_opened(Session *session)
+{
+    watch_counters(session, NULL);
+}
+
+void health_discovered(Session *session)
+{
+    static GSourceFuncs functions = {watcher_prepare, NULL, watcher_dispatch};
+    Health *health = health_of(session);
+    g_autoptr(GError) error = NULL;
+
+    /* In the shell, the command that needs them asks. */
+    if (!session->front_end->is_console || health->watcher)
+        return;
+    if (!health_load(session, &error))
+        session_say(session, SEVERITY_ERROR, "%s", error->message);
+    health_update(session, false);
+    if (session->worker)
+        worker_submit(session->worker, managers_request_new(), NULL, NULL);
+
+    GSource *source = g_source_new(&functions, sizeof(Watcher));
+    ((Watcher *)source)->session = session;
+    health->watcher = g_source_attach(source, NULL);
+    g_source_unref(source);
+    health->review_timer = g_timeout_add_seconds(REVIEW_SECONDS, review, session);
+}
+
+void health_closed(Session *session)
+{
+    Health *health = health_of(session);
+
+    g_clear_handle_id(&health->watcher, g_source_remove);
+    g_clear_handle_id(&health->review_timer, g_source_remove);
+    g_clear_pointer(&health->problems, problems_free);
+    health->revision++;
+}
+
+const Variable health_variables[] = {
+    {"counter-rate",
+     "MADs a second for reading the counters of rows that are not on screen; 0 for none",
+     VARIABLE_NUMBER, &health_state, offsetof(Health, counter_rate),
+     G_STRINGIFY(DEFAULT_COUNTER_RATE), .most = 1000000, .changed = watch_counters},
+    {"threshold-file", "Limits on the totals of counters, if not in " THRESHOLDS_PATH,
+     VARIABLE_TEXT, &health_state, offsetof(Health, threshold_file),
+     .changed = load_chosen_thresholds},
+    {0},
+};
