@@ -13,3 +13,8 @@ foreach source : unit_tests
   )
   test(fs.stem(source), program, protocol: 'tap', timeout: 120)
 endforeach
+
+# Programs that benchmarks run.
+foreach source : run_command('find', meson.current_source_dir() / 'bench', '-name', '*.c', check: true).stdout().split()
+  executable(fs.stem(source), source, link_with: unit_support, link_args: unfinished_link_args, dependencies: tui)
+endforeach

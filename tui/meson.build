@@ -1,4 +1,4 @@
-tui_dependencies = [backend, dependency('ncursesw'), dependency('readline')]
+tui_dependencies = [backend, dependency('ncursesw'), cc.find_library('readline')]
 
 tui_sources = run_command('find', meson.current_source_dir(), '-name', '*.c', '!', '-name', 'main.c', check: true).stdout().split()
 

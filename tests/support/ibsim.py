@@ -61,7 +61,7 @@ class Ibsim:
             (self.folder / "topology").write_text(topology)
             topology = self.folder / "topology"
         text = Path(topology).read_text(errors="replace")
-        nodes = re.findall(r'^(Switch|Ca|Hca|Rt)\s+(\d+)\s+"([^"]+)"', text, re.MULTILINE)
+        nodes = re.findall(r'^(Switch|Ca|Hca|Rt)\s*(\d+)\s+"([^"]+)"', text, re.MULTILINE)
         self.adapters = [name for kind, _, name in nodes if kind in ("Ca", "Hca")]
         self.host = host or (self.adapters[0] if sm else None)
         self._extra = {"IBSIM_SOCKNAME": self.folder.name}
