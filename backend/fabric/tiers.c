@@ -14,7 +14,7 @@ struct Tiers {
 
 typedef struct {
     uint32_t *neighbours; /* distinct switches */
-    unsigned neighbour_count, hosts;
+    unsigned neighbour_count, switch_links, hosts;
     unsigned distance; /* 1 for a plain leaf; 0 until reached */
     unsigned level;
     bool folded;
@@ -65,6 +65,7 @@ static Graph graph_of(const Fabric *fabric)
             const Node *far = cabled_node(port);
             if (far && node_is_host_adapter(far))
                 vertex->hosts++;
+            vertex->switch_links += far && node_is_switch(far);
             if (far && node_is_switch(far) && count_visit(&graph, &graph.vertices[far->index]) == 1)
                 vertex->neighbours[vertex->neighbour_count++] = far->index;
         }
@@ -91,7 +92,7 @@ static bool is_plain_leaf(const Graph *graph, const Vertex *vertex, double usual
 {
     unsigned denser = 0;
 
-    if (vertex->hosts && vertex->neighbour_count == 1)
+    if (vertex->hosts > vertex->switch_links || (vertex->hosts && vertex->neighbour_count == 1))
         return true;
     for (unsigned i = 0; i < vertex->neighbour_count; i++) {
         const Vertex *other = neighbour(graph, vertex, i);

@@ -5,7 +5,8 @@ typedef struct {
     Audit *audit;
     const Host **whole; /* by like: some host that has all its rails */
     GHashTable
-        *first_lack; /* a switch to the first of its hosts that lacks a rail, as they all do */
+        *first_lack;    /* a switch to the first of its hosts that lacks a rail, as they all do */
+    GHashTable *shared; /* those of the first that others have joined */
 } Rails;
 
 static Port *first_link(const Host *host)
@@ -91,16 +92,19 @@ static Problem *describe(const Host *host, const GPtrArray *lacking)
 /* No host of its like on this switch is whole: the switch for the other rail is what is missing. */
 static Subject share_cause(Rails *rails, Problem *problem, const Port *link)
 {
-    const Problem *first = g_hash_table_lookup(rails->first_lack, link->peer->node);
+    Node *leaf = link->peer->node;
+    Problem *first = g_hash_table_lookup(rails->first_lack, leaf);
 
     if (!first) {
-        g_hash_table_insert(rails->first_lack, link->peer->node, problem);
+        g_hash_table_insert(rails->first_lack, leaf, problem);
         return rails->audit->lost_leaf;
     }
-    problem_advise((Problem *)first,
-                   "its like on %s all lack a rail: check the switch that the "
-                   "rail leads to",
-                   node_label(link->peer->node).text);
+    if (g_hash_table_add(rails->shared, first)) {
+        g_autofree char *text = first->text;
+        first->text =
+            g_strdup_printf("%s; nor is any of its like on %s whole", text, node_label(leaf).text);
+        problem_advise(first, "a whole switch seems to be missing: check the one for this rail");
+    }
     return node_subject(first->at.node);
 }
 
@@ -130,9 +134,10 @@ static void check_host(Rails *rails, const Host *host)
 void check_rails(Audit *audit)
 {
     g_autofree const Host **whole = g_new0(const Host *, audit->hosts->like_count + 1);
-    g_autoptr(GHashTable) first_lack = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) first_lack = g_hash_table_new(NULL, NULL),
+                          shared = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) short_of_rails = g_ptr_array_new();
-    Rails rails = {audit, whole, first_lack};
+    Rails rails = {audit, whole, first_lack, shared};
 
     for (unsigned i = 0; i < audit->hosts->all->len; i++) {
         Host *host = audit->hosts->all->pdata[i];

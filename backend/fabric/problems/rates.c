@@ -24,6 +24,7 @@ typedef enum { ALIKE_SORT, ALIKE_ROLE, ALIKE_MODELS, ALIKE_COUNT } Likeness;
 typedef struct {
     Audit *audit;
     GHashTable *censuses;
+    GHashTable *first_held_back; /* a slower node to the Subject of its first link */
     Census *last[ALIKE_COUNT];
 } Rates;
 
@@ -37,7 +38,10 @@ static Census *census_of(Rates *rates, const Port *port, Likeness likeness)
 
     if (likeness >= ALIKE_ROLE)
         key |= role << 4;
-    if (likeness >= ALIKE_MODELS)
+    /* Where the models are unknown, only links between the same two nodes are surely alike. */
+    if (likeness >= ALIKE_MODELS && (!near->facts.device_id || !far->facts.device_id))
+        key = (key & 0xf) | 8 | (uint64_t)near->index << 4 | (uint64_t)far->index << 32;
+    else if (likeness >= ALIKE_MODELS)
         key |= (uint64_t)MIN(near->facts.device_id, far->facts.device_id) << 32 |
                (uint64_t)MAX(near->facts.device_id, far->facts.device_id) << 48;
 
@@ -151,7 +155,7 @@ static Problem *describe_limit(const Port *port, Rate supported)
     return problem;
 }
 
-static Problem *describe_slower_peer(const Port *port, Rate usual)
+static void check_slower_peer(Rates *rates, const Port *port, Rate usual)
 {
     const Port *ends[] = {port, port->peer};
 
@@ -166,9 +170,14 @@ static Problem *describe_slower_peer(const Port *port, Rate usual)
         g_autofree char *because = g_strdup_printf("%s supports no more", slower.text);
         Problem *problem = shortfall(PROBLEM_SLOWER_PEER, port, target, because);
         problem_advise(problem, "upgrade %s to match its like, or `ack` it", slower.text);
-        return problem;
+
+        void *first = g_hash_table_lookup(rates->first_held_back, ends[!i]->node);
+        if (!first)
+            g_hash_table_insert(rates->first_held_back, ends[!i]->node,
+                                GUINT_TO_POINTER(link_subject(port)));
+        findings_add_link(rates->audit->findings, problem, port, GPOINTER_TO_UINT(first));
+        return;
     }
-    return NULL;
 }
 
 /* The best rate of a clear majority, as far as it is above this link's. Two lanes may be meant. */
@@ -222,7 +231,7 @@ static void check_link(Rates *rates, const Port *port)
     else if (is_below(now, expected))
         problem = describe_limit(port, expected);
     else
-        problem = describe_slower_peer(port, clearly_usual(port, role));
+        check_slower_peer(rates, port, clearly_usual(port, role));
     if (problem)
         findings_add_link(rates->audit->findings, problem, port, 0);
 }
@@ -238,7 +247,8 @@ void check_rates(Audit *audit)
     g_autoptr(GHashTable) censuses =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GPtrArray) links = g_ptr_array_new();
-    Rates rates = {audit, censuses};
+    g_autoptr(GHashTable) first_held_back = g_hash_table_new(NULL, NULL);
+    Rates rates = {audit, censuses, first_held_back};
 
     FOR_EACH_NODE(audit->fabric, node) {
         FOR_EACH_PORT(node, port) {
