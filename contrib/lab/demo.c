@@ -79,7 +79,7 @@ static double load(const LabPort *port, double seconds)
 {
     unsigned job = port->node->plan->index / 12;
     double wave = sin(seconds / (4 + job % 5) + job * 1.7);
-    return CLAMP(0.25 + 0.55 * wave + g_random_double_range(-0.04, 0.04), 0.002, 0.97);
+    return fmax(0.25 + 0.55 * wave + g_random_double_range(-0.04, 0.04), 0.002);
 }
 
 static void load_leaf(LabNode *leaf, double seconds)
@@ -95,10 +95,10 @@ static void load_leaf(LabNode *leaf, double seconds)
     for (unsigned number = RADIX - UPLINKS + 1; number <= RADIX; number++) {
         LabPort *port = &leaf->ports[number];
         double demand = total / 2 / UPLINKS * g_random_double_range(0.85, 1.15);
-        counters_set_traffic(port, MIN(demand, 0.98));
+        counters_set_traffic(port, fmin(demand, 0.98));
         counters_set_rate(port, COUNTER_XMIT_WAIT, MAX(demand - 0.7, 0) * 5e7);
         if (port->peer)
-            counters_set_traffic(port->peer, MIN(demand * g_random_double_range(0.8, 1), 0.98));
+            counters_set_traffic(port->peer, fmin(demand * g_random_double_range(0.8, 1), 0.98));
     }
 }
 

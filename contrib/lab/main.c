@@ -78,10 +78,8 @@ static int run(char **words)
 
     g_option_context_set_help_enabled(context, false);
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &count, &words, &error)) {
-        session_complain(error);
-        return ERROR_INPUT;
-    }
+    if (!g_option_context_parse(context, &count, &words, &error))
+        return session_complain(error);
     if (count != 2 || options.latency < 0 || options.latency > 3600 * SECOND)
         return bad_usage();
     options.topology = words[1];

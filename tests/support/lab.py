@@ -40,12 +40,15 @@ def topology(cables, switches):
     lines = []
     for node, ports in ends.items():
         if node in switches:
-            lines.append(f'Switch {switches[node]} {name(node)} # "{node}" enhanced port 0 lid {lids[node]} lmc 0')
+            lines.append(f'Switch {switches[node]} {name(node)} '
+                         f'# "{node}" enhanced port 0 lid {lids[node]} lmc 0')
         else:
             lines.append(f'Ca {max(ports)} {name(node)} # "{node}"')
         for port, (peer, peer_port, rate) in sorted(ports.items()):
-            own = "" if node in switches else f"lid {lids[node] if port == min(ports) else 0} lmc 0 "
-            lines.append(f'{end(node, port)} {name(peer)}{end(peer, peer_port)} # {own}"{peer}" lid 0 {rate}')
+            lid = lids[node] if port == min(ports) else 0
+            own = "" if node in switches else f"lid {lid} lmc 0 "
+            lines.append(f'{end(node, port)} {name(peer)}{end(peer, peer_port)} '
+                         f'# {own}"{peer}" lid 0 {rate}')
         lines.append("")
     return "\n".join(lines) + "\n"
 
@@ -69,7 +72,8 @@ class Vantage:
     def popen(self, *command, env=None, **options):
         """The same without waiting; it is killed with the lab."""
         options.setdefault("stdin", subprocess.DEVNULL)
-        process = subprocess.Popen([str(word) for word in command], env={**self.env, **(env or {})}, **options)
+        process = subprocess.Popen([str(word) for word in command],
+                                   env={**self.env, **(env or {})}, **options)
         self._cleanup.enter_context(process)
         self._cleanup.callback(process.kill)
         return process
@@ -92,7 +96,8 @@ class Lab(Vantage):
 
     def __init__(self, source="fattree:8x1", *options, sm=True, sm_options=(), before=()):
         words = [*options, *([] if sm else ["--no-sm"])]
-        words += [f"--sm-option={line}" for line in sm_options] + [f"--do={line}" for line in before]
+        words += [f"--sm-option={line}" for line in sm_options]
+        words += [f"--do={line}" for line in before]
         hold = "".join(f'echo "${name}"; ' for name in VARIABLES) + "read -r _ || :"
         with tempfile.NamedTemporaryFile("w", suffix=".topo", encoding="utf-8") as file:
             if "\n" in str(source):
@@ -133,14 +138,14 @@ class Lab(Vantage):
         return {name: int(value) if value.isdigit() else value for name, value in pairs}
 
     def show(self, node, *port):
-        """What is true of a port: node_guid, port_guid, port, lid, state, phys, width and speed."""
+        """The truth about a port: node_guid, port_guid, port, lid, state, phys, width, speed."""
         return self.ask("show", node, *port)
 
     def lid(self, node):
         return self.show(node)["lid"]
 
     def wait_for_state(self, node, port, state="Active"):
-        wait_until(lambda: self.show(node, port)["state"] == state, f"{node} [{port}] to be {state}")
+        wait_until(lambda: self.show(node, port)["state"] == state, f"{node} [{port}]: {state}")
 
     def counts(self, reset=False):
         """Like {"directed Get NodeInfo": 12, "peak smps": 8}."""
@@ -148,10 +153,12 @@ class Lab(Vantage):
 
     def sets(self):
         """The counts of Sets alone, but for subscriptions."""
-        return {kind: n for kind, n in self.counts().items() if " Set " in kind and "InformInfo" not in kind}
+        return {kind: count for kind, count in self.counts().items()
+                if " Set " in kind and "InformInfo" not in kind}
 
     def at(self, node):
-        return Vantage({**self.variables, "IBCONSOLE_LAB": self.do("attach", node).strip()}, self._cleanup)
+        host = self.do("attach", node).strip()
+        return Vantage({**self.variables, "IBCONSOLE_LAB": host}, self._cleanup)
 
     @property
     def sm_log(self):

@@ -75,8 +75,7 @@ static void fault(Action *action)
             (gint64)action_number_option(action, "ms", 1000, MAX_MICROSECONDS / MILLISECOND) *
             MILLISECOND;
     if (wanted.kind == FAULT_SHORT)
-        wanted.size =
-            MAX(action_number_option(action, "size", AT_DATA + 8, IB_MAD_SIZE), COMMON_HEADER);
+        wanted.size = action_number_option(action, "size", AT_DATA + 8, IB_MAD_SIZE);
     if (wanted.kind == FAULT_PATCH) {
         wanted.offset = action_number_option(action, "at", AT_DATA, IB_MAD_SIZE - 1);
         wanted.size =

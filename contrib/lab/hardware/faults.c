@@ -100,7 +100,7 @@ static void spoil(const Fault *fault, Packet *packet, Fate *fate)
         fate->copies *= 2;
         break;
     case FAULT_SHORT:
-        packet->size = MIN(packet->size, fault->size);
+        packet->size = MIN(packet->size, MAX(fault->size, COMMON_HEADER));
         break;
     case FAULT_PATCH:
         memcpy(packet->mad + fault->offset, fault->bytes, fault->size);

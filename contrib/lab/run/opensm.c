@@ -162,7 +162,7 @@ static bool write_configuration(const char *path, char **options, GError **error
                                            "force_log_flush TRUE\n"
                                            "fsync_high_avail_files FALSE\n"
                                            "exit_on_fatal FALSE\n"
-                                           "sminfo_polling_timeout 1000\n"
+                                           "sminfo_polling_timeout 500\n"
                                            "polling_retry_number 2\n"
                                            "partition_config_file partitions.conf\n"
                                            "qos_policy_file qos-policy.conf\n"

@@ -30,6 +30,8 @@ static int exit_status;
 int session_complain(const GError *error)
 {
     g_printerr("ibconsole-lab: %s\n", error->message);
+    if (error->domain == G_OPTION_ERROR || error->domain == G_SHELL_ERROR)
+        return ERROR_INPUT;
     return error->domain == IBCONSOLE_ERROR ? error->code : ERROR_FABRIC;
 }
 
