@@ -6,7 +6,6 @@
 #include "tui/screen/layout.h"
 #include "tui/screen/messages.h"
 #include "tui/screen/prompt.h"
-#include "tui/screen/terminal.h"
 #include "tui/screen/views/grid.h"
 
 #define WHEEL_ROWS 3
@@ -91,7 +90,7 @@ void input_handle(Screen *screen, const Input *input)
     else if (dialog_is_open(screen))
         dialog_input(screen, input);
     else if (prompt_is_open() && input_is(input, "C-z"))
-        terminal_suspend();
+        screen_suspend(screen);
     else if (prompt_is_open() && input_is(input, "C-l"))
         clearok(curscr, TRUE);
     else if (prompt_is_open())

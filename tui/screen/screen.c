@@ -1,5 +1,6 @@
 #include "tui/screen/screen.h"
 
+#include "tui/commands/change.h"
 #include "tui/commands/command.h"
 #include "tui/screen/prompt.h"
 #include "tui/screen/terminal.h"
@@ -155,6 +156,15 @@ bool screen_return(Screen *screen)
     screen_show_tab(screen, origin.tab);
     view_reveal(screen->tabs[origin.tab], origin.key, origin.port);
     return true;
+}
+
+void screen_suspend(Screen *screen)
+{
+    if (change_next_revert(screen->session))
+        session_say(screen->session, SEVERITY_WARNING,
+                    "a stopped console could not revert the timed change; `keep` or `undo` it first");
+    else
+        terminal_suspend();
 }
 
 static int compare_ids(const void *a, const void *b, void *fabric)

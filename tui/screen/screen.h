@@ -89,6 +89,8 @@ void screen_jump(Screen *screen, const Port *port);
 /* Back to where the last jump came from; false if there was none. */
 bool screen_return(Screen *screen);
 
+void screen_suspend(Screen *screen);
+
 /* As FrontEnd's `selection`. */
 void screen_selection(Screen *screen, GArray *ports, GArray *out_of_sight);
 

@@ -1,6 +1,7 @@
 /* The top line. When it is short of room, the least needed facts go first; those on how far the
  * picture can be trusted never do. */
 #include "backend/fabric/port.h"
+#include "tui/commands/change.h"
 #include "tui/health.h"
 #include "tui/screen/bars.h"
 
@@ -110,7 +111,7 @@ static void add_traps(Facts *facts, const FabricStatus *status)
 
 static void add_age(Facts *facts, const FabricStatus *status)
 {
-    int age = (int)MAX(g_get_real_time() / G_USEC_PER_SEC - status->fresh_since, 0);
+    int age = (int)MAX((int64_t)unix_now() - status->fresh_since, 0);
     Style style = age > STALE_SECONDS || !status->connected ? STYLE_WARNING : STYLE_DIM;
 
     if (status->scanning)
@@ -122,6 +123,16 @@ static void add_age(Facts *facts, const FabricStatus *status)
     else if (status->fresh_since)
         add(facts, NEED_ALWAYS, style, age < 7200 ? "view %dm old" : "view %dh old",
             age / (age < 7200 ? 60 : 3600));
+}
+
+static void add_countdown(Facts *facts, Session *session)
+{
+    int64_t deadline = change_next_revert(session);
+    int seconds = (int)(MAX(deadline - g_get_real_time() + G_USEC_PER_SEC - 1, 0) / G_USEC_PER_SEC);
+
+    if (deadline)
+        add(facts, NEED_ALWAYS, STYLE_ERROR, "reverts in %d:%02d unless you :keep", seconds / 60,
+            seconds % 60);
 }
 
 static void gather(Facts *facts, Screen *screen)
@@ -140,6 +151,7 @@ static void gather(Facts *facts, Screen *screen)
             add(facts, NEED_ALWAYS, STYLE_WARNING, "partial");
         return;
     }
+    add_countdown(facts, session);
     if (*status->adapter)
         add(facts, NEED_HIGH, STYLE_PLAIN, "%s/%u", status->adapter, status->adapter_port);
     if (session->settings.read_only)

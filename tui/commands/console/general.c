@@ -2,7 +2,6 @@
 #include "tui/commands/console/actions.h"
 #include "tui/screen/messages.h"
 #include "tui/screen/prompts.h"
-#include "tui/screen/terminal.h"
 #include "tui/screen/views/types.h"
 
 View *call_view(const Call *call)
@@ -108,7 +107,7 @@ void run_redraw(Call *call)
 
 void run_suspend(Call *call)
 {
-    terminal_suspend();
+    screen_suspend(call_screen(call));
 }
 
 void run_quit(Call *call)

@@ -30,7 +30,7 @@ static Style row_style(View *view, const Row *row)
         return row->style;
     if (!node_is_present(port->node))
         return STYLE_DIM;
-    bool recent = g_get_real_time() / G_USEC_PER_SEC - port->facts.changed_at < RECENT_SECONDS;
+    bool recent = (int64_t)unix_now() - port->facts.changed_at < RECENT_SECONDS;
     return recent ? STYLE_CHANGED : STYLE_PLAIN;
 }
 
