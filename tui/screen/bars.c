@@ -120,7 +120,7 @@ void hint_bar_draw(Screen *screen, Pen pen)
     static const Hint help = {"keys", "help"}, prompt = {"prompt", "command"},
                       quit = {"close", "quit"};
     Hint leave = screen->results->len ? (Hint){"close", "close"} : quit;
-    int kept = hint_width(screen, &prompt) + hint_width(screen, &leave) - 1;
+    int kept = hint_width(screen, &prompt) + hint_width(screen, &leave);
 
     if (prompt_is_open()) {
         pen_printf(&pen, screen->typing.error ? STYLE_WARNING : STYLE_DIM, " %s",

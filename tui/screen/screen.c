@@ -161,8 +161,9 @@ bool screen_return(Screen *screen)
 void screen_suspend(Screen *screen)
 {
     if (change_next_revert(screen->session))
-        session_say(screen->session, SEVERITY_WARNING,
-                    "a stopped console could not revert the timed change; `keep` or `undo` it first");
+        session_say(
+            screen->session, SEVERITY_WARNING,
+            "a stopped console could not revert the timed change; `keep` or `undo` it first");
     else
         terminal_suspend();
 }

@@ -47,6 +47,11 @@ int row_indent(const View *view, const Row *row)
     return 2 * row->depth + (view->type->nested ? 2 : 0);
 }
 
+int title_indent(const View *view, unsigned field)
+{
+    return field || view->type->first_title ? 0 : row_indent(view, &(Row){0});
+}
+
 static bool names_port_of(const Column *port, const Column *node)
 {
     return (g_str_equal(node->name, "node") && g_str_equal(port->name, "port")) ||
@@ -101,7 +106,9 @@ static void measure(Fields *fields, View *view)
     for (unsigned f = 0; f < fields->count; f++) {
         Field *field = &fields->at[f];
         if (!view->type->headless)
-            widen(view, f, draw_width(field->title) + (field->column == view->query->sort));
+            widen(view, f,
+                  title_indent(view, f) + draw_width(field->title) +
+                      (field->column == view->query->sort));
         field->width = g_array_index(view->widths, int, f) + (field->has_bar ? BAR_WIDTH + 1 : 0);
         if (f > 0 && f <= view->columns_skipped)
             field->width = 0;

@@ -29,3 +29,4 @@ const char *field_text(const Field *field, const void *item, Session *session, C
 
 /* Columns taken by the lines and arrows before a row's first cell. */
 int row_indent(const View *view, const Row *row);
+int title_indent(const View *view, unsigned field);

@@ -142,9 +142,9 @@ static void draw_titles(View *view, const Fields *fields, Pen *pen)
         bool right = column_aligns_right(field->column) && (f || !view->type->nested);
         if (!field->width)
             continue;
-        pen_fill(pen, STYLE_PLAIN, " ", field->x);
+        pen_fill(pen, STYLE_PLAIN, " ", field->x + title_indent(view, f));
         pen_field(pen, *arrow ? STYLE_TITLE : STYLE_DIM, title,
-                  field->width - (field->has_bar ? BAR_WIDTH + 1 : 0),
+                  field->x + field->width - pen->x - (field->has_bar ? BAR_WIDTH + 1 : 0),
                   right ? FIT_RIGHT : FIT_LEFT);
     }
     pen->x = pen->end - 1;

@@ -68,7 +68,7 @@ static const char *cell_of(View *view, const Port *port, Style *style)
     }
     if (port->facts.phys == PHYS_DISABLED)
         return "x";
-    if (trouble)
+    if (trouble && (trouble != STYLE_DIM || isnan(figure)))
         return "!";
     if (!port_is_up(port))
         return node_is_present(port->node) ? "·" : "?";

@@ -16,9 +16,7 @@ Style port_trouble(Session *session, const Port *port)
     const Problems *problems = health_problems(session);
     const Problem *problem = problems ? problems_at_port(problems, port) : NULL;
 
-    return !problem                              ? STYLE_PLAIN
-           : problem->severity == SEVERITY_ERROR ? STYLE_ERROR
-                                                 : STYLE_WARNING;
+    return !problem ? STYLE_PLAIN : style_of_severity(problem->severity) ?: STYLE_DIM;
 }
 
 bool view_admits_port(View *view, const Port *port)

@@ -16,6 +16,8 @@ typedef enum {
 typedef struct {
     const char *name;
     unsigned nodes, gone, troubled;
+    unsigned problems; /* a link's counts at each of its ends */
+    Severity worst;
 } Tally;
 
 /* Room for 2^20 nodes; a subnet has fewer than 2^16. */

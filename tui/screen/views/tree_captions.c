@@ -19,19 +19,14 @@ bool port_is_unused(Session *session, const Port *port)
     return !(note.known && *note.text) && !port_trouble(session, port);
 }
 
-static void note_problems(Caption *caption, unsigned count)
+static void note_problems(Caption *caption, unsigned count, const char *words, Severity worst)
 {
+    static const Tone tones[] = {TONE_DIM, TONE_WARNING, TONE_ERROR};
+
     if (count) {
-        cell_printf(&caption->note, "%u problem%s", count, count == 1 ? "" : "s");
-        caption->note.tone = TONE_WARNING;
+        cell_printf(&caption->note, "%u %s", count, words);
+        caption->note.tone = tones[worst];
     }
-}
-
-static unsigned problems_at(Session *session, const Node *node)
-{
-    const Problems *problems = health_problems(session);
-
-    return problems ? problems_count_at(problems, node) : 0;
 }
 
 static void caption_gone_node(const Node *node, Caption *caption)
@@ -49,10 +44,12 @@ static void caption_node(Session *session, const Node *node, Caption *caption)
     unsigned up = 0, known = 0, lid = 0;
     bool has_sm = node->ports[0].facts.capabilities & CAPABILITY_IS_SM;
     char lid_text[16] = "no lid";
+    Tally own = {0};
 
     caption->name = node_label(node);
     caption->style = STYLE_NODE;
-    note_problems(caption, problems_at(session, node));
+    tally_add(&own, node, session);
+    note_problems(caption, own.problems, own.problems == 1 ? "problem" : "problems", own.worst);
     if (!node_is_present(node)) {
         caption_gone_node(node, caption);
         return;
@@ -76,10 +73,7 @@ static void caption_tally(const Tally *tally, const char *noun, Caption *caption
     caption->style = STYLE_TITLE;
     g_snprintf(caption->text, sizeof caption->text, tally->gone ? "%u%s, and %u gone" : "%u%s",
                tally->nodes - tally->gone, noun, tally->gone);
-    if (tally->troubled) {
-        cell_printf(&caption->note, "%u with problems", tally->troubled);
-        caption->note.tone = TONE_WARNING;
-    }
+    note_problems(caption, tally->troubled, "with problems", tally->worst);
 }
 
 static void caption_chassis(Session *session, const Node *first, Caption *caption)
@@ -97,9 +91,15 @@ static void caption_chassis(Session *session, const Node *first, Caption *captio
 
 void tally_add(Tally *tally, const Node *node, Session *session)
 {
+    const Problems *problems = health_problems(session);
+    unsigned count = problems ? problems_count_at(problems, node) : 0;
+
     tally->nodes++;
     tally->gone += !node_is_present(node);
-    tally->troubled += problems_at(session, node) > 0;
+    tally->troubled += count > 0;
+    tally->problems += count;
+    if (count)
+        tally->worst = MAX(tally->worst, problems_severity_at(problems, node));
 }
 
 void tree_caption(View *view, const Row *row, Caption *caption)

@@ -22,7 +22,7 @@ View *help_view_new(Screen *screen);
 /* What the types that list ports share. */
 uint64_t fabric_freshness(View *view);
 bool view_admits_port(View *view, const Port *port);
-/* How the port's link is doing: the style of its worst problem, else plain. */
+/* How the port's link is doing: the style of its worst problem, which is never the plain one. */
 Style port_trouble(Session *session, const Port *port);
 /* Why a view of counters has nothing to show; NULL if it has. */
 const char *why_no_counters(View *view);
