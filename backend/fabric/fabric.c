@@ -1,5 +1,6 @@
 #include "backend/fabric/fabric.h"
 
+#include "backend/fabric/counters.h"
 #include "backend/fabric/names.h"
 
 static void node_free(void *data)
@@ -13,7 +14,7 @@ static void node_free(void *data)
     g_free(node->description);
     g_free(node->family);
     g_free(node->member);
-    g_free(node->counters);
+    node_free_counters(node);
     g_free(node);
 }
 

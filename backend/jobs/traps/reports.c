@@ -187,6 +187,12 @@ static unsigned follow_link_change(Matter *matter, Node *node)
     return node->port_count + EVENT_COST;
 }
 
+static bool is_active_link(const Port *port)
+{
+    return port->peer && port->facts.state == STATE_ACTIVE &&
+           port->peer->facts.state == STATE_ACTIVE;
+}
+
 /* Usually the picture shows it already; if not, the switch's trap was lost or held back. */
 static unsigned follow_service_change(Matter *matter, Port *port)
 {
@@ -198,13 +204,12 @@ static unsigned follow_service_change(Matter *matter, Port *port)
 
     if (!joined && !is_there)
         return EVENT_COST;
-    if (is_switch && joined && is_there) {
+    if (is_switch && joined && is_there)
         survey_add_node(survey, port->node);
-    } else if (is_switch) {
+    else if (is_switch)
         survey_add_neighbours(survey, port->node);
-    } else if (port_last_peer(port) && !(joined && port->facts.state == STATE_ACTIVE)) {
+    else if (port_last_peer(port) && !(joined && is_active_link(port)))
         survey_add_port(survey, port_last_peer(port));
-    }
     return EVENT_COST + (is_switch ? port->node->port_count : 0);
 }
 

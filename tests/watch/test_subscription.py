@@ -1,0 +1,90 @@
+"""The subscription heals, and ibconsoles on one port share it."""
+import signal
+
+from support.program import wait_until
+from support.watcher import NO_PATROL, journal, traps_are_live, wait_for_event
+
+
+def subscriptions(lab):
+    return lab.tool("saquery", "IIR").count("InformInfoRecord dump")
+
+
+def assert_traps_come(lab, port=2):
+    lab.do("unplug", "pod00-leaf01", port)
+    assert wait_for_event(rf"pod00-leaf01 \[{port}\] .* → Down")["trap"] == 128
+
+
+def test_it_unsubscribes_on_exit(lab, watch):
+    watcher = watch(lab)
+    wait_until(lambda: subscriptions(lab) == 2, "both subscriptions")
+    assert watcher.stop() == 0
+    assert subscriptions(lab) == 0
+    assert "ERR 43" not in lab.sm_log
+
+
+def test_it_heals_after_a_restart_of_the_sm(lab, watch):
+    watch(lab, NO_PATROL)
+    lab.do("restart-sm")
+    assert wait_for_event("traps are live")["kind"] == "sm_changed"
+    assert_traps_come(lab)
+
+
+def test_it_heals_after_a_failover(lab, watch):
+    watch(lab, NO_PATROL)
+    lab.do("move-sm node00009")
+    wait_for_event(r"the subnet manager has moved from admin \(LID 1\) to node00009")
+    assert_traps_come(lab)
+
+
+def test_it_heals_after_a_bounce_of_the_local_link(start_lab, watch):
+    lab = start_lab("fattree:8x1", "--sm-at", "node00009", sm_options=["drop_event_subscriptions TRUE"])
+    watch(lab, NO_PATROL)
+    lab.do("unplug admin 1")
+    wait_for_event("our own link is lost")
+    assert not traps_are_live()
+    lab.do("plug admin 1")
+    wait_for_event("pod00-leaf00 is back")
+    wait_until(traps_are_live, "the subscription")
+    assert_traps_come(lab)
+
+
+def test_without_an_sm_it_says_so_and_subscribes_when_one_starts(start_lab, watch):
+    lab = start_lab(sm=False)
+    watch(lab, NO_PATROL, live=False)
+    wait_for_event("no subnet manager")
+    lab.do("start-sm")
+    wait_for_event("traps are live")
+    assert_traps_come(lab)
+
+
+def test_traps_come_on_an_adapter_with_a_device_for_smps(start_lab, watch):
+    lab = start_lab("fattree:8x1:XDR", "--split", "--ethernet", "--sm-at", "node00009")
+    watch(lab, NO_PATROL)
+    assert_traps_come(lab)
+
+
+def test_a_second_ibconsole_follows_the_first_and_takes_over(lab, watch):
+    first, second = watch(lab, NO_PATROL), watch(lab, NO_PATROL)
+    lab.do("unplug pod00-leaf01 1")
+    second.wait_for(r"128  pod00-leaf01 \[1\] to node00004: Active → Down")
+    second.wait_for("node00004 left the fabric")
+
+    first.stop(signal.SIGKILL)
+    wait_until(lambda: lab.counts()["sa Set InformInfo"] == 4, "the second to subscribe")
+    assert_traps_come(lab)
+    assert len(journal("kind=link_down")) == 2
+    assert second.stop() == 0
+    assert subscriptions(lab) == 0
+
+
+def test_only_the_owner_unsubscribes(lab, watch):
+    watch(lab, NO_PATROL)
+    assert watch(lab, NO_PATROL).stop() == 0
+    assert subscriptions(lab) == 2
+    assert_traps_come(lab)
+
+
+def test_it_says_when_another_program_has_the_reports(lab, watch, tmp_path):
+    watch(lab, NO_PATROL)
+    other = watch(lab, NO_PATROL, "--state-dir", tmp_path / "elsewhere")
+    other.wait_for("another program receives this port's traps")
