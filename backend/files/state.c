@@ -26,7 +26,7 @@ static bool can_write_system_root(void)
            (errno == ENOENT && access("/var/lib", W_OK) == 0);
 }
 
-static char *state_user_root(void)
+char *state_user_root(void)
 {
     const char *home = g_getenv("XDG_STATE_HOME");
 

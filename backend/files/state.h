@@ -9,6 +9,7 @@
 /* `chosen` unless NULL, else $IBCONSOLE_STATE_DIR, else /var/lib/ibconsole where writable, else
  * the user's own. */
 char *state_root(const char *chosen);
+char *state_user_root(void);
 
 /* The paths of all subnets' folders under the root, for commands that work without a fabric. */
 GPtrArray *state_subnets(const char *root);

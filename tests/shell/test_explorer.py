@@ -104,7 +104,7 @@ def test_every_speed_and_width(start_lab):
     rows = lab.ibconsole.json("ports", "type=switch", "port=1,4")
     assert [row["width"] + row["speed"] for row in rows if row["port"] == 1] == rates
     assert {(row["state"], row["width"], row["speed"]) for row in rows if row["port"] == 4} == {("Down", None, None)}
-    assert not any(row["could_be"] for row in rows)
+    assert [row["could_be"] for row in rows if row["could_be"]] == ["4x"]
 
 
 def test_an_unanswered_vendor_attribute_leaves_the_speed_open(start_lab):
