@@ -46,6 +46,7 @@ static bool take_number(char **at, uint64_t *value)
     char *end;
     if (!g_ascii_isdigit(**at))
         return false;
+    errno = 0;
     uint64_t number = g_ascii_strtoull(*at, &end, 0);
     if (errno || (*end && !g_ascii_isspace(*end)))
         return false;
@@ -154,7 +155,8 @@ static const char *read_m_key(char *line, void *keys)
 static GHashTable *read_guid_table(const char *path, const char *usual_path, LineReader *read_line,
                                    GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GHashTable) table = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    g_autoptr(GHashTable) table =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     return read_lines(path, usual_path, read_line, table, warnings, error) ? g_steal_pointer(&table)
                                                                            : NULL;
 }

@@ -25,7 +25,7 @@ struct Netdisc {
     pid_t pid; /* 0 once it has ended */
     int status;
     int64_t deadline;
-    bool overran;
+    bool overran, asks_fdr10;
 };
 
 static int spawn_child(Netdisc *netdisc, int cache_fd)
@@ -54,6 +54,7 @@ static Netdisc *start(const NetdiscOrder *order, int cache_fd, int64_t seconds, 
 {
     g_autoptr(Netdisc) netdisc = g_new0(Netdisc, 1);
     netdisc->deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+    netdisc->asks_fdr10 = order->vendor_port_info;
     int failure = 0;
     for (int stream = 0; stream < 3; stream++)
         if ((netdisc->streams[stream] = memfd_create("libibnetdisc", MFD_CLOEXEC)) < 0)
@@ -120,7 +121,7 @@ static bool collect(Netdisc *netdisc, Fabric *fabric, GError **error)
         g_mapped_file_new_from_fd(netdisc->streams[STDOUT_FILENO], false, NULL);
     if (output && g_mapped_file_get_length(output) &&
         netdisc_decode(g_mapped_file_get_contents(output), g_mapped_file_get_length(output),
-                       fabric))
+                       netdisc->asks_fdr10, fabric))
         return true;
     g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
                 "libibnetdisc gave nodes or links that contradict each other");

@@ -33,4 +33,4 @@ typedef struct {
 } NetdiscPort;
 
 /* Adds the child's output to an empty fabric. False if it makes no sense. */
-bool netdisc_decode(const char *output, size_t size, Fabric *fabric);
+bool netdisc_decode(const char *output, size_t size, bool fdr10_was_asked, Fabric *fabric);

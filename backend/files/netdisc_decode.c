@@ -76,7 +76,18 @@ static bool decode_node(Decoder *decoder)
     return true;
 }
 
-static bool connect_cable(Fabric *fabric, const Cable *cable)
+/* Both ends run at one speed. A port without FDR10 answers the question about it with zeros, which
+ * look like no answer; but two ends will not both have lost theirs. */
+static void settle_speed(PortFacts *near, const PortFacts *far, bool fdr10_was_asked)
+{
+    if (!near->speed_uncertain || !far->speed || (far->speed_uncertain && !fdr10_was_asked))
+        return;
+    near->speed_uncertain = false;
+    if (far->speed == SPEED_FDR10)
+        near->speed = SPEED_FDR10;
+}
+
+static bool connect_cable(Fabric *fabric, const Cable *cable, bool fdr10_was_asked)
 {
     Node *node = fabric_node(fabric, cable->peer_guid);
     if (!node || !cable->peer_number || cable->peer_number > node->port_count)
@@ -85,13 +96,11 @@ static bool connect_cable(Fabric *fabric, const Cable *cable)
     if (port->peer != peer && (port->peer || peer->peer || port == peer))
         return false;
     fabric_link(fabric, port, peer);
-    /* It takes two to run FDR10. */
-    if (peer->facts.speed == SPEED_QDR && !peer->facts.speed_uncertain)
-        port->facts.speed_uncertain = false;
+    settle_speed(&port->facts, &peer->facts, fdr10_was_asked);
     return true;
 }
 
-bool netdisc_decode(const char *output, size_t size, Fabric *fabric)
+bool netdisc_decode(const char *output, size_t size, bool fdr10_was_asked, Fabric *fabric)
 {
     g_autoptr(GArray) cables = g_array_new(false, false, sizeof(Cable));
     Decoder decoder = {output, output + size, fabric, cables};
@@ -100,7 +109,7 @@ bool netdisc_decode(const char *output, size_t size, Fabric *fabric)
             return false;
     } while (decoder.next < decoder.end);
     for (unsigned i = 0; i < cables->len; i++)
-        if (!connect_cable(fabric, &g_array_index(cables, Cable, i)))
+        if (!connect_cable(fabric, &g_array_index(cables, Cable, i), fdr10_was_asked))
             return false;
     return true;
 }
