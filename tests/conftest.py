@@ -8,11 +8,7 @@ from support.dumps import small_cluster
 from support.paths import BUILD_DIR
 from support.program import Ibconsole
 
-SUPPORT = Path(__file__).parent / "support"
-
-pytest_plugins = [
-    f"support.{name}" for name in ("ibsim", "lab", "terminal") if (SUPPORT / f"{name}.py").exists()
-]
+pytest_plugins = ["support.ibsim", "support.lab", "support.terminal", "support.watcher"]
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,6 @@ unit_support = static_library('unit_support', unit_helpers, dependencies: tui)
 foreach source : unit_tests
   program = executable(fs.stem(source), source,
     link_with: unit_support,
-    link_args: unfinished_link_args,
     dependencies: tui,
   )
   test(fs.stem(source), program, protocol: 'tap', timeout: 120)
@@ -16,5 +15,5 @@ endforeach
 
 # Programs that benchmarks run.
 foreach source : run_command('find', meson.current_source_dir() / 'bench', '-name', '*.c', check: true).stdout().split()
-  executable(fs.stem(source), source, link_with: unit_support, link_args: unfinished_link_args, dependencies: tui)
+  executable(fs.stem(source), source, link_with: unit_support, dependencies: tui)
 endforeach

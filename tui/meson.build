@@ -9,11 +9,7 @@ tui = declare_dependency(
   dependencies: tui_dependencies,
 )
 
-# Until every part has landed, what is missing must not keep the rest from linking.
-unfinished_link_args = ['-no-pie', '-Wl,--unresolved-symbols=ignore-all']
-
 ibconsole = executable('ibconsole', 'main.c',
   dependencies: tui,
-  link_args: unfinished_link_args,
   install: true,
 )

@@ -86,7 +86,10 @@ char **text_split_words(const char *line, GError **error)
     g_autoptr(GError) why = NULL;
     char **words;
 
-    if (g_shell_parse_argv(line, NULL, &words, &why))
+    /* GLib sees no comment in a # that follows a tab or ends the text. */
+    g_autofree char *spaced =
+        g_strdelimit(g_strconcat(line, g_str_has_suffix(line, "#") ? " " : "", NULL), "\t", ' ');
+    if (g_shell_parse_argv(spaced, NULL, &words, &why))
         return words;
     if (why->code == G_SHELL_ERROR_EMPTY_STRING)
         return g_new0(char *, 1);

@@ -10,11 +10,11 @@ WIDE_PEER = ["iblinkinfo", "-o", "8"]
 
 
 def least_mads(dump):
-    """Each node's name, each switch's info, each port's info, and each link probed once."""
+    """Each node's name, each port's info with a switch's port 0, and each link probed once."""
     saved = offline.Ibconsole().loading(dump)
     nodes = saved.json("nodes")
     switches = sum(node["type"] == "switch" for node in nodes)
-    return 1 + len(nodes) + 2 * switches + len(saved.json("ports")) + len(saved.json("links"))
+    return 1 + len(nodes) + switches + len(saved.json("ports")) + len(saved.json("links"))
 
 
 def on_ibsim(bench, name, dump, faster, faster_than_wide=None, memory=None):

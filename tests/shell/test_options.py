@@ -84,6 +84,7 @@ def test_the_command_line_beats_the_config_which_beats_ibdiag_conf(ibconsole, co
 @pytest.mark.parametrize("content", [
     b"set patrol-interval 2m\n",
     b"\xef\xbb\xbf# mine\r\n\r\n\tset  patrol-interval\t'120'  # slower\r\n",
+    b"#\n# it's mine\nset patrol-interval 2m\t# isn't it\nset window 8 #",
     b"SET Patrol_Interval = 1m60s",
     "set patrol-interval=2min\n".encode("utf-16"),
 ])

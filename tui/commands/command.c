@@ -82,7 +82,7 @@ const Command *command_check_line(const char *line, GError **error)
 /* Wider than what the parser takes: a mistyped option holds the key all the same. */
 bool command_line_is_secret(const char *line)
 {
-    return g_regex_match_simple("(^|[\\s'\"])(-[a-z]?y|--m|--sa)|\\b(m|sa)[-_ ]?key\\b", line,
+    return g_regex_match_simple("(^|[\\s'\"])(-y|--m|--sa)|\\b(m|sa)[-_ ]?key\\b", line,
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 

@@ -1,8 +1,10 @@
 /* ports, links, nodes and show. */
 #include "backend/fabric/port.h"
+#include "backend/requests/counters.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/command.h"
 #include "tui/tables/details.h"
+#include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 #include "tui/tables/write.h"
 
@@ -62,12 +64,17 @@ static void show_as_rows(Call *call, const Found *found)
     call_show_rows(call, rows);
 }
 
+static bool shows_rows(const Call *call)
+{
+    return call->format != FORMAT_TEXT || call->query->columns_named;
+}
+
 static void show_found(Call *call)
 {
     const Found *found = call->data;
     g_autoptr(GString) out = g_string_new(NULL);
 
-    if (call->format != FORMAT_TEXT || call->query->columns_named) {
+    if (shows_rows(call)) {
         show_as_rows(call, found);
         return;
     }
@@ -76,6 +83,23 @@ static void show_found(Call *call)
     for (unsigned i = 0; !found->whole_nodes && i < found->ports->len; i++)
         append_port(out, found->ports->pdata[i], call->session);
     call_show_text(call, node_label(found->nodes->pdata[0]).text, out->str);
+}
+
+/* Counters that could not be read say so in their own cells. */
+static void on_counters(Call *call, Request *request)
+{
+}
+
+/* After the ports, since it is their LIDs that counters are asked for at. */
+static void read_counters(Call *call)
+{
+    const Found *found = call->data;
+    bool is_switch_table =
+        found->whole_nodes && node_is_switch(found->nodes->pdata[0]) && !shows_rows(call);
+
+    if (!is_switch_table)
+        call_submit(call, counters_request_new(link_end_ids(found->ports), false, 0), on_counters);
+    call_when_idle(call, show_found);
 }
 
 static void run_show(Call *call)
@@ -88,7 +112,7 @@ static void run_show(Call *call)
     call->free_data = (GDestroyNotify)found_free;
     if (call->session->worker)
         call_submit(call, inspect_request_new(found_port_ids(found)), NULL);
-    call_when_idle(call, show_found);
+    call_when_idle(call, call->session->worker ? read_counters : show_found);
 }
 
 static const Command commands[] = {

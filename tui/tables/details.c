@@ -18,7 +18,8 @@ static void clear_detail(void *data)
 /* "node_guid" as "Node GUID". */
 static const char *label_of(const Column *column)
 {
-    static const char *const initialisms[] = {"guid", "lid", "lmc", "mtu", "id", "fdr10", NULL};
+    static const char *const initialisms[] = {"guid", "lid",   "lmc",  "mtu",
+                                              "id",   "fdr10", "vl15", NULL};
     g_auto(GStrv) words = g_strsplit(column->name, "_", -1);
 
     for (char **word = words; *word; word++) {

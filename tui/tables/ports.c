@@ -90,8 +90,10 @@ static void fill_speed(Cell *cell, const void *row, Session *session, int which)
 {
     const Port *port = row;
 
-    cell_choice(cell, port->facts.speed);
-    cell->shown = port->facts.speed_uncertain ? "QDR?" : NULL;
+    if (port->facts.speed_uncertain)
+        cell->shown = "QDR?";
+    else
+        cell_choice(cell, port->facts.speed);
     cell->tone = port_could_be_speed(port) ? TONE_WARNING : TONE_PLAIN;
 }
 
@@ -216,7 +218,7 @@ const Column port_columns[] = {
     {"speeds_enabled", "SPEEDS ON", "The speeds that it may negotiate", COLUMN_TEXT, fill_speeds,
      ENABLED},
     {"mtu", "MTU", "The link's MTU in bytes", COLUMN_NUMBER, fill_mtu},
-    {"data_vls", "VLS", "Data virtual lanes in use", COLUMN_NUMBER, fill_lanes},
+    {"data_lanes", "VLS", "Data virtual lanes in use", COLUMN_NUMBER, fill_lanes},
     {"peer", "PEER", "The node at the other end", COLUMN_NAME, fill_node, FAR},
     {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_node_guid, FAR},
     {"peer_port", "PORT", "Its port", COLUMN_NUMBER, fill_number, FAR},
