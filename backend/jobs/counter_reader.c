@@ -291,7 +291,7 @@ static void proceed(void *data)
     if (read->step == STEP_DONE)
         finish(read, READING_GOOD);
     else if (sl < 0)
-        service_level_ask(engine, read->lid, proceed, read);
+        service_level_ask(engine, read->lid, port_end_port(read->port)->facts.guid, proceed, read);
     else
         send_step(read, sl);
 }

@@ -6,7 +6,7 @@
 #define SILENCE_LIFETIME G_TIME_SPAN_MINUTE
 
 #define PATH_REVERSIBLE_BYTE 49
-enum { BY_SGID = 1 << 3, BY_DLID = 1 << 4, BY_REVERSIBLE = 1 << 11, BY_PATH_COUNT = 1 << 12 };
+enum { BY_DGID = 1 << 2, BY_SGID = 1 << 3, BY_REVERSIBLE = 1 << 11, BY_PATH_COUNT = 1 << 12 };
 
 typedef struct {
     Engine *engine;
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Levels *levels;
     unsigned lid;
+    uint64_t guid;
     void (*known)(void *data);
     void *data;
 } Question;
@@ -54,8 +55,9 @@ static int level_of(const Levels *levels, unsigned lid)
     return levels->levels[lid] ? levels->levels[lid] - 1 : sa_may_answer(levels) ? -1 : 0;
 }
 
-/* One reversible path from the local port to `lid`, or to each end port for 0. */
-static void ask_sa(Levels *levels, unsigned lid, MadHandler *handler, void *data)
+/* One reversible path from the local port to one with this GUID, or to each for 0. OpenSM would
+ * search all its ports for a destination that is given by LID. */
+static void ask_sa(Levels *levels, uint64_t guid, MadHandler *handler, void *data)
 {
     const LocalPort *local = device_port(levels->engine->device);
     uint64_t gid[] = {GUINT64_TO_BE(local->subnet_prefix), GUINT64_TO_BE(local->guid)};
@@ -63,16 +65,18 @@ static void ask_sa(Levels *levels, unsigned lid, MadHandler *handler, void *data
     MadRequest request = {
         .class = MAD_SA,
         .priority = PRIORITY_FOLLOW_UP,
-        .method = lid ? IB_MAD_METHOD_GET : IB_MAD_METHOD_GET_TABLE,
+        .method = guid ? IB_MAD_METHOD_GET : IB_MAD_METHOD_GET_TABLE,
         .attribute = IB_SA_ATTR_PATHRECORD,
-        .component_mask = BY_SGID | BY_REVERSIBLE | BY_PATH_COUNT | (lid ? BY_DLID : 0),
+        .component_mask = BY_SGID | BY_REVERSIBLE | BY_PATH_COUNT | (guid ? BY_DGID : 0),
         .payload = record,
         .payload_size = sizeof record,
-        .timeout_ms = lid ? 0 : TABLE_TIMEOUT_MS,
+        .timeout_ms = guid ? 0 : TABLE_TIMEOUT_MS,
     };
 
     mad_set_array(record, 0, IB_SA_PR_SGID_F, gid);
-    mad_set_field(record, 0, IB_SA_PR_DLID_F, lid);
+    gid[1] = GUINT64_TO_BE(guid);
+    if (guid)
+        mad_set_array(record, 0, IB_SA_PR_DGID_F, gid);
     mad_set_field(record, 0, IB_SA_PR_NPATH_F, 1);
     scheduler_submit(levels->engine->scheduler, &request, handler, data);
 }
@@ -86,7 +90,7 @@ static void answer_waiting(Levels *levels)
 
         if (level_of(levels, question->lid) < 0) {
             g_queue_push_tail(&levels->asked, question);
-            ask_sa(levels, question->lid, on_path, question);
+            ask_sa(levels, question->guid, on_path, question);
         } else {
             question->known(question->data);
             g_free(question);
@@ -145,12 +149,13 @@ int service_level(Engine *engine, unsigned lid)
     return level_of(engine_service(engine, &levels_type), lid);
 }
 
-void service_level_ask(Engine *engine, unsigned lid, void (*known)(void *data), void *data)
+void service_level_ask(Engine *engine, unsigned lid, uint64_t guid, void (*known)(void *data),
+                       void *data)
 {
     Levels *levels = engine_service(engine, &levels_type);
     Question *question = g_new(Question, 1);
 
-    *question = (Question){levels, lid, known, data};
+    *question = (Question){levels, lid, guid, known, data};
     g_queue_push_tail(&levels->waiting, question);
     answer_waiting(levels);
 }

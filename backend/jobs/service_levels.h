@@ -10,5 +10,6 @@ void service_levels_prefetch(Engine *engine);
  */
 int service_level(Engine *engine, unsigned lid);
 
-/* Calls `known` once service_level() has an answer. */
-void service_level_ask(Engine *engine, unsigned lid, void (*known)(void *data), void *data);
+/* Calls `known` once service_level() has an answer. `guid` is that of the port with the LID. */
+void service_level_ask(Engine *engine, unsigned lid, uint64_t guid, void (*known)(void *data),
+                       void *data);
