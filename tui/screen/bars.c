@@ -1,5 +1,6 @@
 #include "tui/screen/bars.h"
 
+#include "tui/screen/dialog.h"
 #include "tui/screen/prompt.h"
 
 static const Binding *binding_for(Screen *screen, const char *line)
@@ -122,6 +123,10 @@ void hint_bar_draw(Screen *screen, Pen pen)
     Hint leave = screen->results->len ? (Hint){"close", "close"} : quit;
     int kept = hint_width(screen, &prompt) + hint_width(screen, &leave);
 
+    if (dialog_is_open(screen)) {
+        pen_printf(&pen, STYLE_DIM, " Esc says no");
+        return;
+    }
     if (prompt_is_open()) {
         pen_printf(&pen, screen->typing.error ? STYLE_WARNING : STYLE_DIM, " %s",
                    screen->typing.error

@@ -96,9 +96,11 @@ static bool draw_all(Screen *screen, int *y, int *x)
     status_line_draw(screen, pen_at(top, 0));
     tab_bar_draw(screen, pen_at(top, TAB_BAR_LINE));
     draw_panes(screen, body);
-    if (dialog_is_open(screen))
-        return dialog_draw(screen, (Area){1, 0, LINES - 1, COLS}, y, x);
     hint_bar_draw(screen, pen_at(bottom, 1));
+    if (dialog_is_open(screen)) {
+        state_line_draw(screen, line);
+        return dialog_draw(screen, (Area){1, 0, LINES - 2, COLS}, y, x);
+    }
     if (prompt_is_open()) {
         messages_draw(screen, body);
         prompt_draw_matches(body);

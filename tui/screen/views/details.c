@@ -10,7 +10,8 @@
 
 #include <math.h>
 
-#define HISTORY_EVENTS 20
+#define LATEST_EVENTS 3
+#define HISTORY_EVENTS 50
 
 static void add_facts(View *view, GArray *details, int width)
 {
@@ -65,6 +66,7 @@ static void add_graph(View *view, const Port *port, Series series, char *label, 
 
 static void add_graphs(View *view, const Port *port)
 {
+    page_add_gap(view);
     add_graph(view, port, SERIES_XMIT, "Sent", "B/s");
     add_graph(view, port, SERIES_RCV, "Received", "B/s");
     add_graph(view, port, SERIES_WAIT, "XmitWait", "/s");
@@ -81,25 +83,33 @@ static bool concerns(const Event *event, const Port *port)
                         : event->node_guid == guid || event->peer_guid == guid;
 }
 
-static void add_history(View *view, const Port *port)
+/* The latest first. */
+static GPtrArray *history_of(const EventLog *log, const Port *port)
 {
-    unsigned count = 0;
+    GPtrArray *events = g_ptr_array_new();
 
-    for (GList *link = view->session->events->lines.tail; link; link = link->prev) {
+    for (GList *link = log->lines.tail; link && events->len < HISTORY_EVENTS; link = link->prev) {
         const LogLine *line = link->data;
         unsigned folded = line->folded ? line->folded->len : 0;
-        for (unsigned i = folded + 1; i-- > 0;) {
-            const Event *event = i == folded ? line->event : line->folded->pdata[i];
-            if (!concerns(event, port))
-                continue;
-            if (!count++)
-                page_add_heading(view, "History, latest first");
-            if (count > HISTORY_EVENTS)
-                return;
-            g_autofree char *time = clock_text(event->time);
-            g_autofree char *text = g_strjoin("  ", time, event->text, NULL);
-            page_add_text(view, style_of_severity(event->severity), text);
+        for (unsigned i = folded + 1; i-- > 0 && events->len < HISTORY_EVENTS;) {
+            Event *event = i == folded ? line->event : line->folded->pdata[i];
+            if (concerns(event, port))
+                g_ptr_array_add(events, event);
         }
+    }
+    return events;
+}
+
+static void add_events(View *view, const char *heading, const GPtrArray *events, unsigned first,
+                       unsigned end)
+{
+    for (unsigned i = first; i < MIN(end, events->len); i++) {
+        const Event *event = events->pdata[i];
+        g_autofree char *time = clock_text(event->time);
+        g_autofree char *text = g_strjoin("  ", time, event->text, NULL);
+        if (i == first)
+            page_add_heading(view, heading);
+        page_add_text(view, style_of_severity(event->severity), text);
     }
 }
 
@@ -110,12 +120,6 @@ void explain_problem(View *details, const Problem *problem)
         g_autofree char *step = g_strconcat("Next: ", problem->next_step, NULL);
         page_add_text(details, STYLE_PLAIN, step);
     }
-}
-
-static void add_gap(View *view, unsigned since)
-{
-    if (view->rows->len > since)
-        page_add_text(view, STYLE_PLAIN, "\n");
 }
 
 static void build(View *view)
@@ -133,16 +137,20 @@ static void build(View *view)
         explain_problem(view, problem);
     if (!port)
         return;
-    add_gap(view, 0);
-    unsigned before_graphs = view->rows->len;
-    if (port->number)
+
+    g_autoptr(GPtrArray) history = history_of(view->session->events, port);
+    bool graphs_first = subject->type->rankings != NULL;
+    if (graphs_first)
         add_graphs(view, port);
-    add_gap(view, before_graphs);
+    add_events(view, "History", history, 0, LATEST_EVENTS);
+    page_add_gap(view);
     add_facts(view,
               port->number ? port_details(port, view->session)
                            : node_details(port->node, view->session),
               width);
-    add_history(view, port);
+    if (!graphs_first)
+        add_graphs(view, port);
+    add_events(view, "Earlier history", history, LATEST_EVENTS, HISTORY_EVENTS);
 }
 
 static uint64_t validity(View *view)

@@ -93,7 +93,7 @@ static void measure(Fields *fields, View *view)
         if (row->kind) {
             Caption caption = {0};
             view->type->caption(view, row, &caption);
-            if (row->port)
+            if (row->port || !row->depth)
                 widen(view, fields->count, row_indent(view, row) + draw_width(caption.name.text));
             continue;
         }

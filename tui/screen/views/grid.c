@@ -55,13 +55,31 @@ static void draw_cell(View *view, const Row *row, const Field *field, Pen *pen)
     }
 }
 
+static bool is_empty(View *view, const Row *row, const Field *field)
+{
+    Cell cell;
+
+    return !*field_text(field, row->item, view->session, &cell);
+}
+
+/* A closing sentence starts early where the name before it is missing, as for a port that is down.
+ */
 static void draw_cells(View *view, const Row *row, const Fields *fields, Pen *pen)
 {
-    for (unsigned f = 0; f < fields->count; f++) {
-        if (fields->at[f].width) {
-            pen_fill(pen, STYLE_PLAIN, " ", fields->at[f].x);
-            draw_cell(view, row, &fields->at[f], pen);
+    const Field *last = &fields->at[fields->count - 1];
+
+    for (const Field *field = fields->at; field <= last; field++) {
+        if (!field->width)
+            continue;
+        pen_fill(pen, STYLE_PLAIN, " ", field->x);
+        if (field + 1 == last && last->column->type == COLUMN_TEXT &&
+            field->column->type == COLUMN_NAME && view->type->first_title &&
+            is_empty(view, row, field)) {
+            draw_cell(view, row, &(Field){last->column, .x = field->x, .width = pen_room(pen)},
+                      pen);
+            return;
         }
+        draw_cell(view, row, field, pen);
     }
 }
 

@@ -14,7 +14,7 @@ static void add_entry(View *view, const char *first, const char *second, int x, 
     bool too_long = second ? KEYS_WIDTH + draw_width(second) >= x : draw_width(first) >= x;
 
     wrap_text(lines, help, MAX(width - x, 20));
-    if (too_long && !view->filter_text)
+    if (too_long && !view->filter_text && *help != ' ')
         g_ptr_array_insert(lines, 0, g_strdup(""));
     for (unsigned i = 0; i < lines->len; i++) {
         page_add(view, (Span[]){{i ? "" : (char *)first, STYLE_KEY},

@@ -60,10 +60,18 @@ void page_add_text(View *view, Style style, const char *text)
         page_add(view, (Span[]){{lines->pdata[i], style}, {0}});
 }
 
+void page_add_gap(View *view)
+{
+    const Row *last = view_row(view, view->rows->len - 1);
+    const Span *spans = last ? last->item : NULL;
+
+    if (spans && (*spans[0].text || spans[1].text))
+        page_add_text(view, STYLE_PLAIN, "\n");
+}
+
 void page_add_heading(View *view, const char *text)
 {
-    if (view->rows->len)
-        page_add_text(view, STYLE_PLAIN, "\n");
+    page_add_gap(view);
     page_add_text(view, STYLE_TITLE, text);
 }
 

@@ -26,7 +26,8 @@ int page_clear(View *view);
 void page_add(View *view, const Span *spans);
 /* Wraps it. */
 void page_add_text(View *view, Style style, const char *text);
-/* After an empty line, unless it is the first. */
+/* An empty line, unless there is one or nothing before it. A heading brings its own. */
+void page_add_gap(View *view);
 void page_add_heading(View *view, const char *text);
 
 /* For the ViewType. */

@@ -21,6 +21,7 @@ typedef struct {
     Tree *tree;
     const Node *local;
     bool small;
+    bool named; /* the filter names some switch */
 } Builder;
 
 /* Gives their number. With `most` at 1 it only tells whether there are any. */
@@ -81,26 +82,49 @@ static void add_ports(View *view, const Node *node, unsigned depth)
     }
 }
 
+static bool is_named(View *view, const Node *node)
+{
+    Filter *filter = view->query->filter;
+
+    return filter && filter_names_nodes(filter) && filter_matches_node(filter, node, view->session);
+}
+
+/* What a filter finds is open. But a switch's name also finds its neighbours, which stay folded. */
+static bool opens_for_filter(const Builder *builder, void **nodes, unsigned count)
+{
+    for (unsigned i = 0; builder->named && i < count; i++) {
+        if (is_named(builder->view, nodes[i]))
+            return true;
+    }
+    return view_is_narrowed(builder->view) && !builder->named;
+}
+
+static bool opens_by_default(const Builder *builder, Node *node)
+{
+    if (view_is_narrowed(builder->view))
+        return opens_for_filter(builder, (void *[]){node}, 1);
+    return node == builder->local ||
+           (builder->small && node_is_present(node) &&
+            (node_is_switch(node) || !builder->tree->outline.switches->len));
+}
+
 static void add_node(Builder *builder, Node *node, unsigned depth)
 {
     View *view = builder->view;
     PortId id = port_id(&node->ports[0]);
-    bool open = view_is_narrowed(view) || node == builder->local ||
-                (builder->small && node_is_present(node) &&
-                 (node_is_switch(node) || !builder->tree->outline.switches->len));
 
     if (node == builder->local && !builder->small && !view_is_narrowed(view))
         view->home = view->rows->len;
     view_add(view, (Row){id, node, id, depth, .kind = TREE_NODE, .landmark = node_is_switch(node)});
-    if (view_opens(view, open))
+    if (view_opens(view, opens_by_default(builder, node)))
         add_ports(view, node, depth + 1);
 }
 
 /* A group that the user has not touched shows the local switch, folded as it is. */
 static bool shows_local(const Builder *builder, RowKey group)
 {
-    return builder->local && !view_fold_of(builder->view, group) &&
-           !view_fold_of_rest(builder->view);
+    return builder->local && !view_is_narrowed(builder->view) &&
+           !view_fold_of(builder->view, group) && !view_fold_of_rest(builder->view);
 }
 
 static void add_nodes(Builder *builder, void **nodes, unsigned count, unsigned depth, bool all)
@@ -126,7 +150,7 @@ static void add_directors(Builder *builder, GPtrArray *boards)
         while (end < boards->len && same_chassis(board, boards->pdata[end]))
             end++;
         view_add(view, (Row){key, board, .kind = TREE_CHASSIS, .landmark = true});
-        bool open = view_opens(view, view_is_narrowed(view));
+        bool open = view_opens(view, opens_for_filter(builder, boards->pdata + first, end - first));
         if (open || shows_local(builder, key))
             add_nodes(builder, boards->pdata + first, end - first, 1, open);
     }
@@ -179,6 +203,7 @@ static void add_switches(Builder *builder)
         groups[group] = g_ptr_array_new();
     for (unsigned i = 0; i < switches->len; i++) {
         Node *node = switches->pdata[i];
+        builder->named = builder->named || is_named(view, node);
         if (admits_node(view, node))
             g_ptr_array_add(groups[flat ? GROUP_SWITCHES : switch_group(view->session, node)],
                             node);
@@ -190,7 +215,7 @@ static void add_switches(Builder *builder)
         if (flat)
             add_nodes(builder, nodes->pdata, nodes->len, 0, true);
         else
-            add_group(builder, group, nodes, view_is_narrowed(view));
+            add_group(builder, group, nodes, opens_for_filter(builder, nodes->pdata, nodes->len));
     }
     for (Group group = 0; group < GROUP_ADAPTERS; group++)
         g_ptr_array_unref(groups[group]);
