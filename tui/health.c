@@ -4,6 +4,7 @@
 #include "backend/files/expected_file.h"
 #include "backend/files/thresholds_file.h"
 #include "backend/requests/counters.h"
+#include "backend/requests/flaps.h"
 #include "backend/requests/managers.h"
 
 #include <time.h>
@@ -210,8 +211,10 @@ void health_discovered(Session *session)
     if (!health_load(session, &error))
         session_say(session, SEVERITY_ERROR, "%s", error->message);
     health_update(session, false);
-    if (session->worker)
+    if (session->worker) {
         worker_submit(session->worker, managers_request_new(), NULL, NULL);
+        worker_submit(session->worker, recall_flaps_request_new(), NULL, NULL);
+    }
 
     GSource *source = g_source_new(&functions, sizeof(Watcher));
     ((Watcher *)source)->session = session;

@@ -2,6 +2,7 @@
 #include "backend/fabric/port.h"
 #include "backend/files/expected_file.h"
 #include "backend/requests/counters.h"
+#include "backend/requests/flaps.h"
 #include "backend/requests/managers.h"
 #include "tui/commands/health/steps.h"
 #include "tui/health.h"
@@ -157,6 +158,8 @@ void call_examine(Call *call, Step *then)
     }
     if (call->session->worker)
         call_submit(call, managers_request_new(), NULL);
+    if (reads_counters(call))
+        call_submit(call, recall_flaps_request_new(), NULL);
     if (reads_counters(call) && filter_names_nodes(call->query->filter))
         read_errors_in_scope(call);
     call_when_idle(call, then);
