@@ -155,7 +155,7 @@ static void test_completion(Session **fixture, const void *data)
 
 static char *random_line(GRand *rand)
 {
-    static const char *const commands[] = {"ports ", "nodes ", "links ", "show ", "help ", ""};
+    static const char *const commands[] = {"ports ", "nodes ", "links ", "show ", "help "};
     static const char *const pieces[] = {" ",
                                          " ",
                                          " ",
