@@ -1,0 +1,17 @@
+datadir = get_option('datadir')
+install_data('completion/ibconsole.bash',
+  rename: 'ibconsole',
+  install_dir: datadir / 'bash-completion' / 'completions',
+)
+install_data('completion/_ibconsole', install_dir: datadir / 'zsh' / 'site-functions')
+
+units = 'lib' / 'systemd' / 'system'
+install_data('systemd/ibconsole-prometheus.timer', install_dir: units)
+foreach service : ['ibconsole-prometheus.service', 'ibconsole-watch.service']
+  configure_file(
+    input: 'systemd' / service + '.in',
+    output: service,
+    configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+    install_dir: units,
+  )
+endforeach
