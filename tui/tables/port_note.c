@@ -68,10 +68,10 @@ void port_note(Cell *cell, const Port *port, Session *session)
         g_snprintf(falls, sizeof falls, " (%u falls)", port->facts.flaps);
         remark(cell, TONE_ERROR, "flapping", falls);
     }
-    if (hold)
-        remark(cell, TONE_WARNING, hold, "");
     if (port->peer)
         note_link(cell, port);
     else
         note_missing_link(cell, port, hold != NULL, session);
+    if (hold)
+        remark(cell, TONE_WARNING, hold, "");
 }
