@@ -18,6 +18,7 @@ set -g status off
 set -g escape-time 0
 set -g default-terminal screen-256color
 """
+PATIENCE = 30
 TERMINAL_VARIABLES = ("TERM", "TMUX", "TMUX_PANE", "LINES", "COLUMNS", "LANG", "LC_ALL")
 
 
@@ -100,13 +101,13 @@ class Terminal:
         chosen = [line for line in lines if re.search(r"\x1b\[(\d+;)*7(;\d+)*m", line)]
         return re.sub(r"\x1b\[[\d;]*m|[\x0e\x0f]", "", chosen[-1]).rstrip() if chosen else ""
 
-    def wait_until(self, condition, what, timeout=30):
+    def wait_until(self, condition, what, timeout=PATIENCE):
         try:
             return wait_until(condition, what, timeout)
         except AssertionError as error:
             raise AssertionError(f"{error}; the screen shows:\n{self.text()}") from None
 
-    def wait_for(self, pattern, timeout=30):
+    def wait_for(self, pattern, timeout=PATIENCE):
         """Gives the match of a regular expression; ^ and $ are a line's ends."""
         return self.wait_until(lambda: re.search(pattern, self.text(), re.MULTILINE),
                                repr(pattern), timeout)
