@@ -40,6 +40,7 @@ Node *topology_add(Fabric *plan, NodeType type, unsigned port_count, const char 
 
 void topology_cable(Fabric *plan, Node *a, unsigned a_port, Node *b, unsigned b_port, Speed speed)
 {
+    g_assert(a && b);
     Port *ends[] = {&a->ports[a_port], &b->ports[b_port]};
     for (unsigned i = 0; i < G_N_ELEMENTS(ends); i++) {
         ends[i]->facts.phys = PHYS_LINK_UP;

@@ -1,4 +1,6 @@
 """Faults of whole nodes, their counters, and subnet managers."""
+import random
+
 import pytest
 
 from support.program import wait_until
@@ -132,3 +134,20 @@ def test_two_masters(lab):
     lab.do("start-sm", "node00009", "ignore_other_sm TRUE")
     for node in ("admin", "node00009"):
         assert "SMINFO_MASTER" in lab.tool("sminfo", lab.lid(node))
+
+
+def test_the_fabric_heals_after_random_faults(lab):
+    before = sorted(lab.tool("iblinkinfo", "-l").splitlines())
+    dice = random.Random(1)
+    switches = [f"pod00-{tier}0{n}" for tier in ("leaf", "spine") for n in range(4)]
+    faults = ["unplug {} {}", "plug {} {}", "disable {} {}", "enable {} {}", "degrade {} {} 1x",
+              "flap {} {} down=1 up=1", "stick {} {} Init", "hang {}", "reboot {}", "power {} off"]
+    repairs = ["flap {} {} times=0", "plug {} {}", "enable {} {}", "degrade {} {} none",
+               "stick {} {} none", "resume {}", "power {} on"]
+    lab.do("training 1")
+    lab.do_all(dice.choice(faults).format(dice.choice(switches), dice.randint(1, 4))
+               for _ in range(500))
+    lab.do_all(repair.format(switch, port)
+               for repair in repairs for switch in switches for port in range(1, 5))
+    lab.do("sweep")
+    assert sorted(lab.tool("iblinkinfo", "-l").splitlines()) == before

@@ -140,6 +140,14 @@ def test_m_key_protection(start_lab, level):
     assert lab.show(LEAF, 2)["phys"] == "Disabled"
 
 
+def test_m_key_protection_lapses_with_its_lease(start_lab):
+    lab = start_lab(sm_options=["m_key 0x1234", "m_key_protection_level 2", "m_key_lease_period 1"])
+    lab.do("stop-sm")
+    wait_until(lambda: lab.run("smpquery", "-t", 20, "-D", "nodeinfo", TO_LEAF).returncode == 0)
+    fields = info(lab, TO_LEAF, 0)
+    assert fields["ProtectBits"] == "0" and fields["MkeyViolations"] != "0"
+
+
 def test_lid_routed_packets_follow_the_tables(start_lab):
     cables = [("a", 1, "left", 1), ("b", 1, "right", 1), ("left", 2, "right", 2),
               ("left", 3, "right", 3)]

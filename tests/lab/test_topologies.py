@@ -131,3 +131,12 @@ def test_the_origin_may_be_an_adapters_second_port(start_lab, tmp_path):
     path = Path(tmp_path, "dump")
     path.write_text("# Initiated from node 0002c90500000100 port 0002c90500000102\n" + dump)
     assert start_lab(path).fields("smpquery", "-D", "nodeinfo", "0,2")["LocalPort"] == "2"
+
+
+def test_opensm_routes_to_the_top_of_the_lid_space(start_lab):
+    cables = [(f"h{n}", 1, f"s{n // 200}", n % 200 + 1) for n in range(381)]
+    lab = start_lab(topology([*cables, ("s0", 201, "s1", 201)], {"s0": 201, "s1": 201}),
+                    sm_options=["lmc 7"])
+    top = int(lab.fields("smpquery", "-D", "switchinfo", "0,1")["LinearFdbTop"])
+    assert top > 49000
+    assert lab.fields("smpquery", "portinfo", top, 1)["LMC"] == "7"

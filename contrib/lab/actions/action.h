@@ -57,5 +57,5 @@ unsigned action_bytes_option(Action *action, const char *name, uint8_t *bytes, u
 /* False after an error, or if words are left. */
 bool action_ready(Action *action);
 
-/* An action that waits, and has not failed on return, ends when it calls this. */
-void action_finish(const char *failure, void *action);
+/* An action that waits, and has not failed on return, ends when it calls this with itself. */
+void action_finish(const char *failure, void *data);

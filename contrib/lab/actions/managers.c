@@ -48,6 +48,14 @@ static void move_sm(Action *action)
     start_at(action, port);
 }
 
+/* The first sweep to end may have begun before the links came up. */
+static void sweep_again(const char *failure, void *data)
+{
+    Action *action = data;
+    if (failure || !opensm_sweep(action_finish, action, &action->error))
+        action_finish(failure ?: action->error->message, action);
+}
+
 static void sweep_when_settled(void *data)
 {
     Sweep *sweep = data;
@@ -57,7 +65,7 @@ static void sweep_when_settled(void *data)
         return;
     }
     g_free(sweep);
-    if (!opensm_sweep(action_finish, action, &action->error))
+    if (!opensm_sweep(sweep_again, action, &action->error))
         action_finish(action->error->message, action);
 }
 

@@ -92,8 +92,8 @@ struct LabNode {
 #define FOR_EACH_LAB_PORT(node, port) \
     for (LabPort *port = &(node)->ports[1]; (port) <= &(node)->ports[(node)->port_count]; (port)++)
 
-/* Builds what the plan describes, with every link up and in Init, and keeps the plan. */
-void hardware_build(Fabric *plan);
+/* Builds it with every link up and in Init, and keeps it as the plan. */
+void hardware_build(Fabric *topology);
 
 /* Of LabNode, in the plan's order. */
 const GPtrArray *hardware_nodes(void);

@@ -29,7 +29,7 @@ typedef struct {
     void (*port_changed)(LabPort *port);
 } Driver;
 
-void network_set_driver(const Driver *driver);
+void network_set_driver(const Driver *kernel);
 void network_port_changed(LabPort *port);
 
 /* The time of a round trip. */
@@ -39,4 +39,4 @@ void network_set_latency(gint64 microseconds);
 unsigned network_peak_per_node(bool reset);
 
 /* From an end port. Without latency, a reply has arrived when this returns. */
-void network_send(LabPort *port, Packet *packet);
+void network_send(LabPort *from, Packet *packet);

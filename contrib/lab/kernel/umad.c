@@ -67,13 +67,16 @@ static void flush_backlog(void *data)
 
 static void queue_packet(UmadFile *file, const Header *header, const uint8_t *mad, size_t size)
 {
-    g_autofree uint8_t *packet = g_malloc(UMAD_HEADER + size);
+    uint8_t *packet = g_malloc(UMAD_HEADER + size);
     memcpy(packet, header, UMAD_HEADER);
     memcpy(packet + UMAD_HEADER, mad, size);
     size += UMAD_HEADER;
-    if (file->backlog.length >= MAX_BACKLOG || (!file->backlog.length && offer(file, packet, size)))
+    if (file->backlog.length >= MAX_BACKLOG ||
+        (!file->backlog.length && offer(file, packet, size))) {
+        g_free(packet);
         return;
-    g_queue_push_tail(&file->backlog, g_bytes_new_take(g_steal_pointer(&packet), size));
+    }
+    g_queue_push_tail(&file->backlog, g_bytes_new_take(packet, size));
     file->watch->writable = flush_backlog;
 }
 

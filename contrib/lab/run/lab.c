@@ -116,14 +116,20 @@ static bool open_socket(GError **error)
 static bool attach_programs(GError **error)
 {
     const LabOptions *options = lab.options;
-    unsigned count = options->at ? g_strv_length(options->at) : 0;
-    g_autofree LabPort **ports = g_new0(LabPort *, count + 2);
-    ports[0] = hardware_origin();
-    for (unsigned i = 0; i < count; i++)
-        if (!(ports[i] = hardware_find(options->at[i], error)))
+    g_autoptr(GPtrArray) ports = g_ptr_array_new();
+    for (char **name = options->at; name && *name; name++) {
+        LabPort *port = hardware_find(*name, error);
+        if (!port)
             return false;
-    lab.origin = ports[0];
-    lab.host = lab_add_host(ports, (HostKind){options->ethernet, options->split});
+        g_ptr_array_add(ports, port);
+    }
+    if (!ports->len)
+        g_ptr_array_add(ports, hardware_origin());
+    g_ptr_array_add(ports, NULL);
+
+    lab.origin = ports->pdata[0];
+    lab.host =
+        lab_add_host((LabPort **)ports->pdata, (HostKind){options->ethernet, options->split});
     return true;
 }
 
