@@ -27,7 +27,7 @@ typedef struct SessionPrivate {
     int64_t next_turn;
     GError *shortfall;
     const char *location;
-    bool watching;
+    bool watching, closing;
 } SessionPrivate;
 
 Session *session_new(void)
@@ -134,7 +134,7 @@ static void on_discovery_done(Request *request, void *data)
 {
     Session *session = data;
 
-    if (session->quitting)
+    if (session->private->closing)
         return;
     if (!request->error) {
         announce_discovery(session);
@@ -278,6 +278,7 @@ void session_close(Session *session)
 {
     SessionPrivate *private = session->private;
 
+    private->closing = true;
     calls_interrupt(session);
     if (private->worker_source)
         g_source_remove(private->worker_source);
@@ -285,6 +286,7 @@ void session_close(Session *session)
     if (session->worker)
         worker_stop(session->worker);
     calls_drop(session);
+    private->closing = false;
     if (!session->fabric)
         return;
     FOR_EACH_GROUP(group)

@@ -18,13 +18,14 @@ static void on_signal(int number)
     errno = saved_errno;
 }
 
-/* What nohup or a shell has set to be ignored stays so. */
+/* Under nohup, SIGHUP stays ignored. */
 static void install(void (*handler)(int))
 {
     struct sigaction action = {.sa_handler = handler}, former;
 
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
-        if (!sigaction(caught[i], NULL, &former) && former.sa_handler != SIG_IGN)
+        if (caught[i] != SIGHUP ||
+            (!sigaction(SIGHUP, NULL, &former) && former.sa_handler != SIG_IGN))
             sigaction(caught[i], &action, NULL);
 }
 

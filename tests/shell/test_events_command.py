@@ -1,13 +1,14 @@
 """`events`: the journal's listing, the watcher and the hook, in the lab with OpenSM."""
 import json
 import signal
+import socket
 import subprocess
 import sys
 from datetime import datetime, timezone
 
 import pytest
 
-from support.program import wait_until
+from support.program import run, wait_until
 
 LEAF = "pod00-leaf01"
 
@@ -21,7 +22,8 @@ class Hook:
                            f"log = open(sys.argv[1], 'a', buffering=1)\n{code}\n")
         program.chmod(0o755)
         self.log.touch()
-        self.config = [f"""set hook "'{program}' '{self.log}'" """, "set hook-filter kind=link_down"]
+        self.config = [f"""set hook "'{program}' '{self.log}'" """,
+                       "set hook-filter kind=link_down"]
 
     def ports(self):
         return [json.loads(line)["port"] for line in self.log.read_text().splitlines()]
@@ -130,3 +132,19 @@ def test_a_hook_that_fails_or_is_missing_is_reported(lab, watch, ibconsole, tmp_
     unplug(lab, [watcher], 1)
     watcher.wait_for("hook: .* 7")
     assert "no program '/nowhere'" in ibconsole("set", "hook", "/nowhere", status=2).stderr
+
+
+def test_syslog(lab, watch, tmp_path):
+    if run("unshare", "-rm", "true").returncode:
+        pytest.skip("needs a mount namespace, for a /dev/log of its own")
+    dev = tmp_path / "dev"
+    dev.mkdir()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as log:
+        log.bind(str(dev / "log"))
+        log.settimeout(30)
+        watch(lab, [], "--syslog",
+              wrapper=("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /dev && exec "$@"', dev))
+        lab.do("unplug", LEAF, 1)
+        line = next(line for line in iter(lambda: log.recv(4096), b"") if b"link_down" in line)
+    daemon_warning = b"<28>"
+    assert line.startswith(daemon_warning) and f"{LEAF} [1]".encode() in line

@@ -74,6 +74,7 @@ def test_names_from_standard_input_and_an_empty_file(saved):
 @pytest.mark.parametrize("word, complaint", [
     ("sped=FDR", "no column 'sped' in ports; the columns are node,"),
     ("speed=fast", "it is one of SDR, DDR"),
+    ("", "is empty"),
     ("port>x", "port needs a number"),
     ("port>", "needs a column and a value"),
     ("=", "needs a column and a value"),

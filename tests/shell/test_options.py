@@ -103,6 +103,13 @@ def test_bad_lines_are_named_and_the_rest_counts(ibconsole, config):
     assert places == ["config:1", "config:2", "config:3", "more:2", "config:5", "config:6"]
 
 
+@pytest.mark.parametrize("name", ["node-name-map", "guid2mkey"])
+def test_a_missing_file_stops_only_who_named_it(saved, config, name):
+    config.write_text(f"set {name} /nowhere\n")
+    assert "/nowhere" in saved("nodes", status=0).stderr
+    assert "/nowhere" in saved("nodes", f"--{name}=/nowhere", status=2).stderr
+
+
 def test_source_tells_a_good_file_from_a_bad_one(ibconsole, tmp_path):
     for text, status in (("set window 4\n", 0), ("set window 0\n", 2)):
         (tmp_path / "try").write_text(text)

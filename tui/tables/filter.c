@@ -32,6 +32,11 @@ static bool add_term(Filter *filter, const Table *table, const char *word, GErro
 {
     Term term = {.negated = *word == '!'};
 
+    /* An unset shell variable in `ack "$hosts"` must not mean all of them. */
+    if (!*word) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "a word of the filter is empty");
+        return false;
+    }
     word += term.negated;
     if (!word[strspn(word, ",")])
         return true;

@@ -158,7 +158,8 @@ void cell_printf(Cell *cell, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    cell_text(cell, print_to_buffer(cell, format, arguments));
+    cell->text = print_to_buffer(cell, format, arguments);
+    cell->known = true;
     va_end(arguments);
 }
 
