@@ -4,11 +4,13 @@
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
 #include "backend/files/state.h"
+#include "backend/files/text_file.h"
 
 #include <jansson.h>
 #include <unistd.h>
 
 #define FORMAT_VERSION 1
+#define SIZE_LIMIT (256 << 20) /* more than with every link of a full subnet disabled */
 
 static const char *const link_edit_names[] = {"keep", "disable", "enable", "retrain", NULL};
 
@@ -89,8 +91,7 @@ static json_t *ports_to_json(const GArray *ports, bool of_change)
 {
     json_t *array = json_array();
 
-    FOR_EACH_RECORD(ports, record)
-    {
+    FOR_EACH_RECORD(ports, record) {
         json_t *last = of_change ? edit_to_json(&record->undo) : json_boolean(record->confirmed);
 
         array = append(array,
@@ -252,14 +253,14 @@ PortRecords *port_records_read(const char *path, GError **error)
     g_autoptr(PortRecords) records = port_records_new();
     json_error_t problem;
 
-    if (access(path, R_OK) != 0) {
-        if (errno == ENOENT)
-            return g_steal_pointer(&records);
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return g_steal_pointer(&records);
 
-    json_auto_t *root = json_load_file(path, 0, &problem);
+    g_autoptr(TextFile) file = text_file_read(path, SIZE_LIMIT, error);
+    if (!file)
+        return NULL;
+
+    json_auto_t *root = json_loads(file->next, 0, &problem);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     if (version == FORMAT_VERSION && records_from_json(root, records))
         return g_steal_pointer(&records);

@@ -206,8 +206,7 @@ static void test_random_changes(void)
         g_autoptr(GHashTable) disabled = g_hash_table_new(NULL, NULL);
         g_autoptr(GHashTable) before = flood_from_origin(fabric, disabled);
 
-        FOR_EACH_STEP(plan, step)
-        {
+        FOR_EACH_STEP(plan, step) {
             Port *port = fabric_port(fabric, step->port);
 
             g_assert_true(can_write_to(fabric, disabled, port));
@@ -323,6 +322,23 @@ static void test_uplinks_that_are_down_count(void)
     g_assert_cmphex(quarter->hazards, ==, HAZARD_UPLINKS);
 }
 
+static void test_silent_links_may_be_uplinks(void)
+{
+    g_autoptr(Fabric) fabric = small_tree();
+    Node *leaf = fabric_node_at(fabric, 2);
+
+    for (unsigned number = 3; number <= 4; number++) {
+        Port *port = &leaf->ports[number];
+
+        fabric_unlink(fabric, port);
+        port->former_peer->former_peer = NULL;
+        port->former_peer = NULL;
+        port->facts.obstacle = OBSTACLE_SILENT;
+    }
+    g_autoptr(Plan) plan = plan_disabling(fabric, &leaf->ports[1]);
+    g_assert_cmphex(plan->impact->hazards, ==, HAZARD_UPLINKS);
+}
+
 static void test_losing_the_spare_link_exceeds_what_was_confirmed(void)
 {
     g_autoptr(Fabric) fabric = small_tree();
@@ -344,6 +360,7 @@ int main(int argc, char **argv)
     g_test_add_func("/plan/uncertain-master", test_any_sm_may_be_the_master_unless_that_is_found);
     g_test_add_func("/plan/shared-name", test_hosts_of_one_name_are_several);
     g_test_add_func("/plan/uplinks", test_uplinks_that_are_down_count);
+    g_test_add_func("/plan/silent-uplinks", test_silent_links_may_be_uplinks);
     g_test_add_func("/plan/spare-link", test_losing_the_spare_link_exceeds_what_was_confirmed);
     return g_test_run();
 }

@@ -165,8 +165,9 @@ static void offer_to_restore(Request *request, void *data)
 
 static void on_discovered(Session *session)
 {
-    if (session->worker && session->front_end->is_console)
-        worker_submit(session->worker, records_request_new(), offer_to_restore, session);
+    if (session->worker)
+        worker_submit(session->worker, records_request_new(),
+                      session->front_end->is_console ? offer_to_restore : NULL, session);
 }
 
 static void records_read(Call *call, Request *request)

@@ -69,8 +69,7 @@ static bool wants_rows(const Call *call)
 
 static void add_rows(Flow *flow, const Plan *plan)
 {
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         PlanStep *row = g_new(PlanStep, 1);
 
         *row = *step;
@@ -82,8 +81,7 @@ static const PlanStep *worst_step(const Plan *plan)
 {
     const PlanStep *worst = NULL;
 
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         if (!worst || step->severity > worst->severity)
             worst = step;
     }
@@ -107,8 +105,7 @@ static void print_outcome(Call *call, const Plan *plan)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
 
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         g_autofree char *text = step_text(call->session->fabric, step);
 
         g_string_append_printf(lines, "%s\n", text);

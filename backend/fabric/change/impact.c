@@ -1,5 +1,6 @@
 #include "backend/fabric/change/impact.h"
 
+#include "backend/fabric/hosts.h"
 #include "backend/fabric/port.h"
 #include "backend/fabric/tiers.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     GHashTable *cut;
     Reach *before, *after;
     Impact *impact;
+    Hosts *hosts; /* once needed */
     unsigned nodes_kept, nodes_lost;
 } Study;
 
@@ -72,8 +74,7 @@ static void add_loss(Study *study, const Port *end_port)
 
 static bool is_blind(const Port *port)
 {
-    return !port->peer && port->facts.phys != PHYS_DISABLED &&
-           (port->facts.state != STATE_DOWN || port->facts.obstacle);
+    return !port->peer && !port_is_down(port);
 }
 
 static void study_switch(Study *study, const Node *node)
@@ -108,77 +109,59 @@ static void find_losses(Study *study)
     }
 }
 
-static bool is_host_part(const Node *node)
+/* NULL unless the adapter is surely one of several in a machine. A name without a device, such as
+ * "ubuntu", may be that of many machines. */
+static const Host *shared_host(Study *study, const Node *node)
 {
-    return !node_is_switch(node) && !node_is_sharp(node) && node_is_present(node);
+    if (node->sibling == node || !node->member)
+        return NULL;
+    if (!study->hosts)
+        study->hosts = hosts_new(study->fabric);
+
+    const Host *host = hosts_find(study->hosts, node);
+    for (unsigned i = 0; host && i < host->adapter_count; i++)
+        if (!host->adapters[i]->member)
+            return NULL;
+    return host && host->adapter_count > 1 ? host : NULL;
 }
 
-/* Adapters that share a host name and a device name too belong to different machines. */
-static bool family_is_one_host(const Node *first, GHashTable *members)
+/* `places` gets, for each of the host's adapters, its place in Impact.hosts plus one. */
+static void add_host(Study *study, const Port *first, unsigned *places)
 {
-    const Node *node = first;
+    const Host *host = shared_host(study, first->node);
+    HostLinks links = {.port = port_id(first), .several_adapters = host != NULL};
 
-    g_hash_table_remove_all(members);
-    do {
-        if (is_host_part(node) && !g_hash_table_add(members, node->member ? node->member : ""))
-            return false;
-        node = node->sibling;
-    } while (node != first);
-    return true;
-}
+    for (unsigned i = 0; i < (host ? host->adapter_count : 1); i++) {
+        const Node *adapter = host ? host->adapters[i] : first->node;
 
-typedef struct {
-    bool alone;    /* its name tells nothing of its host */
-    unsigned host; /* its place in Impact.hosts plus one, once counted */
-} Adapter;
-
-static void count_links(const Study *study, const Node *node, HostLinks *host)
-{
-    FOR_EACH_PORT(node, port) {
-        if (is_host_part(node) && has_fabric(study, port)) {
-            host->before++;
-            host->after += keeps_fabric(study, port);
+        places[adapter->index] = study->impact->hosts->len + 1;
+        FOR_EACH_PORT(adapter, port) {
+            if (has_fabric(study, port)) {
+                links.before++;
+                links.after += keeps_fabric(study, port);
+            }
         }
     }
-}
-
-static void add_host(Study *study, const Port *port, Adapter *adapters, GHashTable *members)
-{
-    const Node *node = port->node;
-    HostLinks host = {.port = port_id(port)};
-    unsigned number = study->impact->hosts->len + 1;
-
-    count_links(study, node, &host);
-    adapters[node->index].host = number;
-    if (node->sibling != node && !adapters[node->index].alone) {
-        host.several_adapters = family_is_one_host(node, members);
-        for (const Node *other = node->sibling; other != node; other = other->sibling) {
-            adapters[other->index] =
-                host.several_adapters ? (Adapter){.host = number} : (Adapter){.alone = true};
-            if (host.several_adapters)
-                count_links(study, other, &host);
-        }
-    }
-    g_array_append_val(study->impact->hosts, host);
+    g_array_append_val(study->impact->hosts, links);
 }
 
 static void group_hosts(Study *study)
 {
     Impact *impact = study->impact;
-    g_autofree Adapter *adapters = g_new0(Adapter, study->fabric->nodes->len);
-    g_autoptr(GHashTable) members = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree unsigned *places = g_new0(unsigned, study->fabric->nodes->len);
 
     for (unsigned i = 0; i < impact->lost->len; i++) {
         Loss *loss = &g_array_index(impact->lost, Loss, i);
         const Port *port = fabric_port(study->fabric, loss->port);
-        const Adapter *adapter = &adapters[port->node->index];
 
-        if (!is_host_part(port->node))
+        if (node_is_switch(port->node) || node_is_sharp(port->node))
             continue;
-        if (!adapter->host)
-            add_host(study, port, adapters, members);
-        loss->links_left = g_array_index(impact->hosts, HostLinks, adapter->host - 1).after;
+        if (!places[port->node->index])
+            add_host(study, port, places);
+        loss->links_left =
+            g_array_index(impact->hosts, HostLinks, places[port->node->index] - 1).after;
     }
+    g_clear_pointer(&study->hosts, hosts_free);
     if (impact->hosts->len > 1)
         impact->hazards |= HAZARD_HOSTS;
 }
@@ -202,6 +185,7 @@ static void count_uplinks(Study *study, const Tiers *tiers, const Node *node)
     Uplinks uplinks = {.node = port_id(&node->ports[0])};
 
     FOR_EACH_PORT(node, port) {
+        uplinks.unknown += is_blind(port) && !port->former_peer;
         if (!is_uplink(tiers, port))
             continue;
         uplinks.cabled++;
@@ -219,7 +203,7 @@ static void count_uplinks(Study *study, const Tiers *tiers, const Node *node)
     if (uplinks.after == uplinks.before)
         return;
     g_array_append_val(study->impact->uplinks, uplinks);
-    if (uplinks.after * 2 < uplinks.cabled)
+    if (uplinks.after * 2 < uplinks.cabled + uplinks.unknown)
         study->impact->hazards |= HAZARD_UPLINKS;
 }
 

@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct {
     PortId node;
-    unsigned cabled; /* those that are down already included */
+    unsigned cabled;  /* those that are down already included */
+    unsigned unknown; /* links to something silent, which may be uplinks too */
     unsigned before, after;
     double bits_before, bits_after; /* a second */
 } Uplinks;

@@ -15,8 +15,7 @@ GHashTable *plan_cut(const Plan *plan)
 {
     GHashTable *cut = g_hash_table_new(NULL, NULL);
 
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         if (edit_cuts(&step->edit) && step->outcome != OUTCOME_UNCHANGED)
             g_hash_table_add(cut, GUINT_TO_POINTER(step->port));
     }
@@ -33,8 +32,7 @@ Impact *plan_assess(const Fabric *fabric, const Plan *plan)
 
     g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
     g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         const Port *port = fabric_port(fabric, step->port);
 
         if (step->outcome == OUTCOME_PLANNED && edit_cuts(&step->edit) && port->peer &&
@@ -49,7 +47,7 @@ unsigned plan_count(const Plan *plan, Outcome outcome)
     unsigned count = 0;
 
     FOR_EACH_STEP(plan, step)
-    count += step->outcome == outcome;
+        count += step->outcome == outcome;
     return count;
 }
 

@@ -229,6 +229,9 @@ static void report_uplinks(Report *report)
         if (uplinks->before < uplinks->cabled)
             g_string_append_printf(report->text, " (%u down already)",
                                    uplinks->cabled - uplinks->before);
+        if (uplinks->unknown)
+            g_string_append_printf(report->text, " (%u silent may be uplinks too)",
+                                   uplinks->unknown);
         if (uplinks->bits_before > 0)
             g_string_append_printf(report->text, ": %.0f of its present %.0f Gb/s, %.0f%%",
                                    uplinks->bits_after / 1e9, uplinks->bits_before / 1e9,

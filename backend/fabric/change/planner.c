@@ -366,6 +366,6 @@ Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *step
     g_auto(Planner) planner = planner_start(fabric, action, plan_cut(&wishes));
 
     FOR_EACH_STEP(&wishes, wish)
-    plan_revert(&planner, wish);
+        plan_revert(&planner, wish);
     return planner_finish(&planner);
 }

@@ -108,7 +108,7 @@ static void finish(void *data)
     Job *job = data;
 
     FOR_EACH_STEP(job->change->plan, step)
-    record_outcome(job, step);
+        record_outcome(job, step);
     if (job->change->until)
         timed_add(job->engine, job->change, g_steal_pointer(&job->reach_before));
     job->done(job->error, job->data);
@@ -123,8 +123,7 @@ static void wind_up(Job *job, const char *why_not_the_rest)
 {
     g_autoptr(GError) error = NULL;
 
-    FOR_EACH_STEP(job->change->plan, step)
-    {
+    FOR_EACH_STEP(job->change->plan, step) {
         if (step->outcome == OUTCOME_PLANNED)
             step_conclude(step, OUTCOME_NOT_DONE, "nothing was sent: %s", why_not_the_rest);
     }
@@ -141,8 +140,7 @@ static void wind_up(Job *job, const char *why_not_the_rest)
 
 static bool links_are_as_confirmed(Job *job)
 {
-    FOR_EACH_STEP(job->change->plan, step)
-    {
+    FOR_EACH_STEP(job->change->plan, step) {
         const Port *port = step_port(job, step);
 
         if (step->outcome != OUTCOME_PLANNED || !edit_cuts(&step->edit) || !port->peer ||
@@ -258,8 +256,7 @@ static void look_for_routes(void *data)
     Job *job = data;
     Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, 0, next_step, job);
 
-    FOR_EACH_STEP(job->change->plan, step)
-    {
+    FOR_EACH_STEP(job->change->plan, step) {
         if (step_must_settle(step))
             survey_add_port(survey, step_port(job, step));
     }
@@ -282,8 +279,7 @@ static void next_step(void *data)
         wind_up(job, must_stop(job) ? "an earlier step failed" : "interrupted");
         return;
     }
-    FOR_EACH_STEP(job->change->plan, step)
-    {
+    FOR_EACH_STEP(job->change->plan, step) {
         if (step->outcome == OUTCOME_PLANNED && is_in_reach(job, reach, step)) {
             if (job->step && job->step->outcome != OUTCOME_PLANNED)
                 reread_forget(job->reread);
@@ -323,7 +319,7 @@ void change_apply(Engine *engine, Change *change, Applied *done, void *data)
     *job = (Job){engine, change, done, data, .reread = reread_new(engine, check, job)};
     job->told = g_new(bool, change->plan->steps->len);
     FOR_EACH_STEP(change->plan, step)
-    *told(job, step) = !change->automatic || step->outcome != OUTCOME_PLANNED;
+        *told(job, step) = !change->automatic || step->outcome != OUTCOME_PLANNED;
     engine_hold(engine);
     if (engine->settings->read_only) {
         refuse(job, "this ibconsole is read-only");

@@ -36,8 +36,7 @@ ChangeRecord *change_to_record(const Fabric *fabric, const Change *change)
     record->until = change->until;
     record->pid = getpid();
     g_strlcpy(record->user, operator_name(), sizeof record->user);
-    FOR_EACH_STEP(change->plan, step)
-    {
+    FOR_EACH_STEP(change->plan, step) {
         PortRecord port = step_to_record(fabric, step);
 
         port.undo = step->undo;
@@ -172,8 +171,7 @@ static void forget_earlier_changes(PortRecords *records)
 static void set_deadline(Change *change)
 {
     change->until = 0;
-    FOR_EACH_STEP(change->plan, step)
-    {
+    FOR_EACH_STEP(change->plan, step) {
         if (change->duration && can_be_undone(step))
             change->until = g_get_real_time() + change->duration;
     }
@@ -187,7 +185,7 @@ bool bookkeeping_begin(Engine *engine, Change *change, GError **error)
         return false;
     set_deadline(change);
     FOR_EACH_STEP(change->plan, step)
-    update_hold(engine->fabric, records, change, step);
+        update_hold(engine->fabric, records, change, step);
     if (!action_reverts(change->plan->action))
         g_ptr_array_add(records->changes, change_to_record(engine->fabric, change));
     return ledger_save(engine, error);
@@ -205,8 +203,7 @@ bool bookkeeping_end(Engine *engine, Change *change, GError **error)
     ChangeRecord *provisional = records_find_change(records, change->time);
     if (provisional)
         g_ptr_array_remove(records->changes, provisional);
-    FOR_EACH_STEP(change->plan, step)
-    {
+    FOR_EACH_STEP(change->plan, step) {
         update_hold(engine->fabric, records, change, step);
         took_effect |= may_take_effect(step);
         /* A revert that may have failed can be tried again. */

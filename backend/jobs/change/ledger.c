@@ -116,8 +116,7 @@ static GHashTable *holds_of(const Fabric *fabric, const PortRecords *records)
 {
     GHashTable *holds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    FOR_EACH_RECORD(records->disabled, record)
-    {
+    FOR_EACH_RECORD(records->disabled, record) {
         const Port *port = recorded_port(fabric, &record->port);
 
         if (port) {
@@ -137,8 +136,7 @@ static void place_holds(Ledger *ledger)
     /* A node that is recalled as a peer may itself have disabled ports. */
     do {
         ledger->nodes_known = fabric->nodes->len;
-        FOR_EACH_RECORD(ledger->records->disabled, record)
-        {
+        FOR_EACH_RECORD(ledger->records->disabled, record) {
             Port *port = recorded_port(fabric, &record->port);
 
             if (port)
@@ -273,8 +271,7 @@ void ledger_unlock(Engine *engine)
 
 void ledger_add_reverts(Engine *engine, const GArray *ports, GArray *steps)
 {
-    FOR_EACH_RECORD(ports, record)
-    {
+    FOR_EACH_RECORD(ports, record) {
         Port *port = recall_port(engine->fabric, &record->port);
         PlanStep step = {.port = port_id(port), .edit = record->undo, .hold = record->hold};
 

@@ -139,8 +139,7 @@ void reread_add_plan(Reread *reread, const Plan *plan, const PlanStep *only)
         add_step(reread, after, only, false);
         return;
     }
-    FOR_EACH_STEP(plan, step)
-    {
+    FOR_EACH_STEP(plan, step) {
         if (step->outcome == OUTCOME_PLANNED)
             add_step(reread, after, step, true);
     }

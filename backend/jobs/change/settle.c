@@ -8,6 +8,7 @@
 /* In MAD timeouts, which are half a second unless the operator knows better. */
 #define TRAINING_PATIENCE 60
 #define ENABLING_PATIENCE 10 /* the far end may well be switched off */
+#define BRIEF_PATIENCE 2
 
 #define FIRST_PAUSE_MS 50
 #define LONGEST_PAUSE_MS 500
@@ -44,18 +45,24 @@ static bool awaits_sm(const Fabric *fabric, const Port *port)
            port->facts.state < STATE_ACTIVE;
 }
 
+static unsigned timeouts_to_wait(const Fabric *fabric, const PlanStep *step)
+{
+    const Port *port = fabric_port(fabric, step->port);
+
+    /* A link that still runs as before may not have gone down yet. */
+    if (port->facts.state > STATE_DOWN && !awaits_sm(fabric, port))
+        return link_obeys(&step->edit, &port->facts) ? 0 : BRIEF_PATIENCE;
+    if (was_bounced(step))
+        return TRAINING_PATIENCE;
+    return step->peer || awaits_sm(fabric, port) ? ENABLING_PATIENCE : BRIEF_PATIENCE;
+}
+
 static bool is_worth_waiting_for(const Settling *job, const PlanStep *step)
 {
-    const Fabric *fabric = job->engine->fabric;
-    const Port *port = fabric_port(fabric, step->port);
-    int64_t patience = settle_patience(job->engine);
+    int64_t timeout = job->engine->settings->timeout_ms * G_TIME_SPAN_MILLISECOND;
 
-    if (!step_must_settle(step) || (port->facts.state > STATE_DOWN && !awaits_sm(fabric, port)))
-        return false;
-    if (!was_bounced(step))
-        patience = patience * (step->peer || awaits_sm(fabric, port) ? ENABLING_PATIENCE : 1) /
-                   TRAINING_PATIENCE;
-    return g_get_monotonic_time() - job->began < patience;
+    return step_must_settle(step) && g_get_monotonic_time() - job->began <
+                                         timeout * timeouts_to_wait(job->engine->fabric, step);
 }
 
 /* OpenSM enables all rates again as it brings a link up, unless it is configured not to. */
@@ -99,15 +106,14 @@ static void looked(void *data)
     bool waiting = false;
 
     FOR_EACH_STEP(job->plan, step)
-    waiting |= is_worth_waiting_for(job, step);
+        waiting |= is_worth_waiting_for(job, step);
     if (waiting && !job->engine->stopping &&
         (!job->deadline || g_get_real_time() < job->deadline)) {
         job->pause_ms = MIN(job->pause_ms * 3 / 2, LONGEST_PAUSE_MS);
         engine_after(job->engine, job->pause_ms, look, job);
         return;
     }
-    FOR_EACH_STEP(job->plan, step)
-    {
+    FOR_EACH_STEP(job->plan, step) {
         if (step_must_settle(step))
             tell_outcome(job->engine->fabric, step);
     }
@@ -120,8 +126,7 @@ static void look(void *data)
     Settling *job = data;
     Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, SURVEY_FDR10, looked, job);
 
-    FOR_EACH_STEP(job->plan, step)
-    {
+    FOR_EACH_STEP(job->plan, step) {
         if (step_must_settle(step))
             survey_add_link(survey, fabric_port(job->engine->fabric, step->port));
     }

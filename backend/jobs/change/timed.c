@@ -7,6 +7,8 @@
 #include "backend/jobs/change/change.h"
 #include "backend/jobs/change/ledger.h"
 
+#include <unistd.h>
+
 #define LOOK_INTERVAL_MS 250 /* for whether somebody has taken the change back */
 #define KEEP_PATIENCE_MS 15000
 
@@ -205,8 +207,7 @@ typedef struct {
 
 static void keep_change(PortRecords *records, ChangeRecord *change)
 {
-    FOR_EACH_RECORD(records->disabled, record)
-    {
+    FOR_EACH_RECORD(records->disabled, record) {
         if (record->hold.until == change->until)
             record->hold.until = 0;
     }
@@ -235,8 +236,10 @@ static void keep_changes(Engine *engine, RecordsRequest *request)
     for (unsigned i = 0; i < records->changes->len; i++) {
         ChangeRecord *change = records->changes->pdata[i];
         Timed *timed = find_timed(engine, change->time);
+        bool is_ours = change->until && change->pid == getpid();
 
-        if (timed ? !timed->timer || !change->until : !change_is_overdue(change))
+        /* It is too late for one that is being reverted. */
+        if (!(is_ours || change_is_overdue(change)) || (timed && !timed->timer))
             continue;
         change_describe(engine->fabric, change, text);
         keep_change(records, change);

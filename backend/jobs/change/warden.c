@@ -43,8 +43,7 @@ static Port *port_if_enabled(const Fabric *fabric, const PortRecord *record)
 
 static bool has_news(const Fabric *fabric, const PortRecords *records)
 {
-    FOR_EACH_RECORD(records->disabled, record)
-    {
+    FOR_EACH_RECORD(records->disabled, record) {
         if (port_if_enabled(fabric, record))
             return true;
     }
@@ -97,7 +96,7 @@ static Event *overdue_event(const Fabric *fabric, const ChangeRecord *change)
     g_autoptr(GString) what = g_string_new(NULL);
 
     change_describe(fabric, change, what);
-    return event_new(SEVERITY_WARNING, SOURCE_CONSOLE, "change_overdue",
+    return event_new(SEVERITY_WARNING, SOURCE_POLL, "change_overdue",
                      "overdue: %s; `restore` reverts it", g_strchomp(what->str));
 }
 
@@ -155,8 +154,7 @@ static void locked(GError *error, void *data)
 
     const PortRecords *records = ledger_read(warden->engine, NULL);
     Survey *survey = survey_new(warden->engine, PRIORITY_FOLLOW_UP, 0, surveyed, warden);
-    FOR_EACH_RECORD(records->disabled, record)
-    {
+    FOR_EACH_RECORD(records->disabled, record) {
         Port *port = port_if_enabled(warden->engine->fabric, record);
 
         if (port)

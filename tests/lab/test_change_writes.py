@@ -1,0 +1,179 @@
+"""The right port, once: what is sent, and what is said when no answer comes."""
+import pytest
+
+from support.changes import LEAF0, LEAF1, SET, change, phys, port_info, wait_for_phys
+from support.lab import KEEP_LIMITS, topology
+
+KEY = "0x5ec2e75ec2e7"
+FDR10 = topology([("admin", 1, "sw", 1, "4xFDR10"), ("node", 1, "sw", 2, "4xFDR10")], {"sw": 4})
+
+
+def test_disable_and_enable_change_no_other_field(lab):
+    before = [port_info(lab, LEAF1, port) for port in range(9)]
+    assert "done, now Down/Disabled" in change(lab, "disable", "node00005")
+    assert phys(lab, LEAF1, 2) == "Disabled"
+    assert "done, now Active/LinkUp at 4x EDR" in change(lab, "enable", "node00005")
+    assert [port_info(lab, LEAF1, port) for port in range(9)] == before
+    assert lab.sets() == {SET: 2}
+
+
+def test_works_without_an_sm(start_lab):
+    lab = start_lab(sm=False)
+    before = port_info(lab, LEAF1, 2)
+    change(lab, "disable", "node00005")
+    assert phys(lab, LEAF1, 2) == "Disabled"
+    change(lab, "enable", "node00005")
+    assert port_info(lab, LEAF1, 2) == before
+
+
+def test_results_come_as_rows(lab):
+    [row] = lab.ibconsole.json("disable", "node00005", "--yes")
+    assert (row["node"], row["port"], row["peer"]) == ("pod00-leaf01", 2, "node00005 HCA-1")
+    assert row["outcome"] == "done"
+    assert ",enable,done," in change(lab, "enable", "node00005", "--format", "csv")
+
+
+def test_what_is_so_already_is_left_alone(lab):
+    assert "enabled already" in change(lab, "enable", "node00005")
+    assert not lab.sets()
+    change(lab, "disable", "node00005")
+    assert "disabled already" in change(lab, "disable", "node00005")
+    assert "is disabled" in change(lab, "reset", "node00005", status=4)
+    assert lab.sets() == {SET: 1}
+
+
+def test_enable_finds_the_end_that_another_tool_disabled(lab):
+    lab.tool("ibportstate", "-D", LEAF0, 5, "disable")
+    lab.ibconsole("ports", status=0)
+    change(lab, "enable", "pod00-leaf00", 5)
+    assert phys(lab, LEAF0, 5) == "LinkUp"
+
+
+def test_reset_says_how_the_link_came_back(lab):
+    lab.do_all(["degrade pod00-leaf01 2 1x", "sweep"])
+    lid = lab.lid("pod00-leaf01")
+    downed = int(lab.fields("perfquery", lid, 2)["LinkDownedCounter"])
+    assert "now Active/LinkUp at 1x EDR" in change(lab, "reset", "node00005")
+    assert int(lab.fields("perfquery", lid, 2)["LinkDownedCounter"]) == downed + 1
+    lab.do("training 100000")
+    assert "has not come back" in change(lab, "-t", 25, "reset", "node00005", status=4)
+
+
+def test_guid_is_the_last_thing_checked_before_the_set(lab, tmp_path):
+    """Each NodeInfo in turn shows another GUID. Of those before the Set, the last stops it."""
+    def disable_with_stranger_at(skip):
+        lab.do_all(["counts reset", "fault patch at=76 bytes=0badbadbadbadbad node=pod00-leaf01"
+                    f" attribute=NodeInfo skip={skip} times=1"])
+        said = lab.ibconsole("disable", "node00005", "--yes",
+                             env={"IBCONSOLE_STATE_DIR": str(tmp_path / str(skip))}).stdout
+        sets = lab.sets()
+        lab.do_all(["clear-faults", "enable pod00-leaf01 2"])
+        wait_for_phys(lab, LEAF1, 2, "LinkUp")
+        return said, sets
+
+    for skip in range(60):
+        said, sets = disable_with_stranger_at(skip)
+        if "nothing was sent: the route now leads to 0x0badbadbadbadbad" in said:
+            break
+    assert not sets
+    said, sets = disable_with_stranger_at(skip + 1)
+    assert sets == {SET: 1} and "unknown, it cannot be read back: another node answers" in said
+
+
+@pytest.mark.parametrize("fault, status, said, state", [
+    ("lose-reply", 0, "done, now Down/Disabled", "Disabled"),
+    ("lose-request", 4, "not done, no answer to the Set", "LinkUp"),
+])
+def test_set_is_never_sent_again(lab, fault, status, said, state):
+    lab.do(f"fault {fault} method=Set attribute=PortInfo times=1")
+    assert said in change(lab, "-t", 200, "disable", "node00005", status=status)
+    assert lab.sets() == {SET: 1}
+    assert phys(lab, LEAF1, 2) == state
+
+
+@pytest.mark.parametrize("level", [0, 1])
+def test_wrong_m_key_is_named_as_the_cause(start_lab, level):
+    lab = start_lab(sm_options=[f"m_key {KEY}", f"m_key_protection_level {level}"])
+    said = change(lab, "-t", 200, "disable", "node00005", status=4)
+    assert "not done, wrong M_Key" in said and KEY[2:] not in said
+    assert lab.sets() == {SET: 1}
+    assert phys(lab, LEAF1, 2) == "LinkUp"
+    assert "nothing to undo" in change(lab, "undo", status=4)
+
+
+def test_keys_come_from_three_places_and_go_nowhere(start_lab, tmp_path):
+    lab = start_lab(sm_options=[f"m_key {KEY}", "m_key_protection_level 1"])
+    conf = tmp_path / "ibdiag.conf"
+    conf.write_text(f"m_key={KEY}\n")
+    said = ""
+    for way in (["-y", KEY], ["-z", conf], ["--guid2mkey", lab.folder / "opensm/guid2mkey"]):
+        said += change(lab, *way, "disable", "node00005")
+        assert phys(lab, LEAF1, 2) == "Disabled"
+        said += change(lab, *way, "enable", "node00005")
+    assert port_info(lab, LEAF1, 0, "-K", "-y", KEY)["Mkey"].endswith(KEY[2:])
+    said += "".join(path.read_text() for path in (tmp_path / "state").rglob("*") if path.is_file())
+    assert KEY[2:] not in said and str(int(KEY, 16)) not in said
+
+
+@pytest.mark.parametrize("command, value, field, limited", [
+    ("speed", "FDR", "LinkSpeedExtActive", "14.0625 Gbps"),
+    ("speed", "qdr", "LinkSpeedExtActive", "No Extended Speed"),
+    ("width", "1x", "LinkWidthActive", "1X"),
+])
+def test_settings_limit_a_link_until_undone_or_auto(start_lab, command, value, field, limited):
+    lab = start_lab(sm_options=KEEP_LIMITS)
+    before = port_info(lab, LEAF1, 2)
+    for way_back in (["undo"], [command, "node00005", 1, "auto"]):
+        assert "overridden" not in change(lab, command, "node00005", 1, value)
+        assert port_info(lab, LEAF1, 2)[field] == limited
+        change(lab, *way_back)
+        assert port_info(lab, LEAF1, 2) == before
+
+
+def test_auto_lifts_a_limit_at_the_far_end(start_lab):
+    lab = start_lab(sm_options=KEEP_LIMITS)
+    lab.do_all(["limit node00005 1 1x", "sweep"])
+    change(lab, "width", "node00005", 1, "auto")
+    assert port_info(lab, LEAF1, 2)["LinkWidthActive"] == "4X"
+    change(lab, "undo")
+    assert port_info(lab, LEAF1, 2)["LinkWidthActive"] == "1X"
+
+
+def test_unsupported_values_are_refused(lab):
+    assert "does not support NDR, only SDR" in change(lab, "speed", "node00005", 1, "NDR", status=4)
+    assert "does not support 12x" in change(lab, "width", "node00005", 1, "12x", status=4)
+    assert not lab.sets()
+
+
+def test_override_by_the_sm_is_told(lab):
+    before = port_info(lab, LEAF1, 2)["LinkSpeedExtEnabled"]
+    assert "the SM has overridden" in change(lab, "speed", "node00005", 1, "FDR")
+    assert port_info(lab, LEAF1, 2)["LinkSpeedExtEnabled"] == before
+
+
+def test_fdr10_goes_off_and_on(start_lab):
+    lab = start_lab(FDR10, sm_options=KEEP_LIMITS)
+    for value, speed, active in (("off", "QDR", "0x00"), ("on", "FDR10", "0x01")):
+        assert f"at 4x {speed}\n" in change(lab, "fdr10", "node", 1, value)
+        info = lab.fields("smpquery", "-D", "mlnxextportinfo", "0,1", 2)
+        assert info["LinkSpeedActive"] == active
+
+
+def test_xdr_can_be_limited(start_lab):
+    lab = start_lab("fattree:8x1:XDR", sm_options=KEEP_LIMITS)
+    change(lab, "speed", "node00005", 1, "NDR")
+    assert lab.show("pod00-leaf01", 2)["speed"] == "NDR"
+    change(lab, "undo")
+    assert lab.show("pod00-leaf01", 2)["speed"] == "XDR"
+
+
+def test_setting_that_keeps_the_link_down_can_be_undone(start_lab):
+    lab = start_lab(sm_options=KEEP_LIMITS)
+    lab.tool("ibportstate", "-D", f"{LEAF1},2", 1, "width", 2)
+    lab.do("training 100000")
+    assert "has not come back" in change(lab, "-t", 25, "width", "node00005", 1, "1x", status=4)
+    lab.do("training 1")
+    change(lab, "undo")
+    wait_for_phys(lab, LEAF1, 2, "LinkUp")
+    assert port_info(lab, LEAF1, 2)["LinkWidthActive"] == "4X"
+    assert port_info(lab, f"{LEAF1},2", 1)["LinkWidthEnabled"] == "4X"
