@@ -81,6 +81,12 @@ static void ask_sa(Levels *levels, uint64_t guid, MadHandler *handler, void *dat
     scheduler_submit(levels->engine->scheduler, &request, handler, data);
 }
 
+/* The SA's own refusals are in the status's upper byte. Once it has died, its kernel answers. */
+static bool is_from_sa(const MadReply *reply)
+{
+    return reply->outcome == MAD_ANSWERED || (reply->outcome == MAD_REJECTED && reply->status >> 8);
+}
+
 static void on_path(const MadReply *reply, void *data);
 
 static void answer_waiting(Levels *levels)
@@ -106,7 +112,7 @@ static void on_path(const MadReply *reply, void *data)
 
     if (reply->outcome == MAD_ANSWERED)
         levels->levels[question->lid] = mad_get_field(reply->data, 0, IB_SA_PR_SL_F) + 1;
-    else if (reply->outcome == MAD_REJECTED)
+    else if (is_from_sa(reply))
         levels->levels[question->lid] = 1;
     else
         levels->silent_until = g_get_monotonic_time() + SILENCE_LIFETIME;
@@ -129,6 +135,20 @@ static void on_table(const MadReply *reply, void *data)
     answer_waiting(levels);
 }
 
+/* The table may take seconds, so a quick question first shows whether to wait for it. */
+static void on_probe(const MadReply *reply, void *data)
+{
+    Levels *levels = data;
+
+    if (is_from_sa(reply)) {
+        ask_sa(levels, 0, on_table, levels);
+        return;
+    }
+    levels->table_expires = levels->silent_until = g_get_monotonic_time() + SILENCE_LIFETIME;
+    levels->awaiting_table = false;
+    answer_waiting(levels);
+}
+
 void service_levels_prefetch(Engine *engine)
 {
     Levels *levels = engine_service(engine, &levels_type);
@@ -141,7 +161,7 @@ void service_levels_prefetch(Engine *engine)
     levels->awaiting_table = true;
     levels->table_sm_lid = local->sm_lid;
     levels->table_expires = now + TABLE_LIFETIME;
-    ask_sa(levels, 0, on_table, levels);
+    ask_sa(levels, local->guid, on_probe, levels);
 }
 
 int service_level(Engine *engine, unsigned lid)
