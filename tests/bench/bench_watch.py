@@ -32,8 +32,8 @@ def milliseconds_until(terminal, text, action):
     return (time.perf_counter() - start) * 1000
 
 
-def smps(lab):
-    return sum(count for kind, count in lab.counts().items() if kind.startswith("directed"))
+def smps(lab, reset=False):
+    return sum(count for kind, count in lab.counts(reset).items() if kind.startswith("directed"))
 
 
 def trap_to_screen(bench):
@@ -50,7 +50,8 @@ def trap_to_screen(bench):
         bench.figure("the slowest", max(times), " ms")
 
         with console(bench, lab, "cost", "set patrol-rate 0") as terminal:
-            lab.counts(reset=True)
+            terminal.wait_for("enabled")  # the FDR10 column of the visible rows has been read
+            wait_until(lambda: not smps(lab, reset=True) and not smps(lab), "quiet")
             lab.do("unplug pod01-leaf08 1")
             terminal.wait_for("left the fabric", timeout=120)
             bench.figure("SMPs for it, on a switch of 36 ports", smps(lab), at_most=46)
