@@ -50,7 +50,7 @@ static NlRoute *find_route(const Search *search, unsigned flags)
 
     NlRoute *route = NULL;
     nl_socket_modify_cb(search->kernel, NL_CB_VALID, NL_CB_CUSTOM, keep_route, &route);
-    if (nl_send_auto(search->kernel, request) >= 0)
+    if (nl_send_auto(search->kernel, request) >= 0 && nl_recvmsgs_default(search->kernel) >= 0)
         nl_wait_for_ack(search->kernel);
     nl_socket_modify_cb(search->kernel, NL_CB_VALID, NL_CB_DEFAULT, NULL, NULL);
     if (route && !rtnl_route_get_nnexthops(route))

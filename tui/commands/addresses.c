@@ -65,7 +65,7 @@ static void show_resolution(Call *call)
     Port *port = row->port = port_behind(call, &row->neighbour);
 
     if (port && call->session->front_end->is_console) {
-        call_jump(call, port);
+        call_jump(call, port_key_end(port));
         call_say(call, SEVERITY_INFO, "%s is %s, LID %u, GID %s", row->neighbour.address,
                  port_label(port).text, port_lid(port),
                  hardware_address_gid(&row->neighbour.hardware).text);
