@@ -141,7 +141,8 @@ def test_m_key_protection(start_lab, level):
 
 
 def test_m_key_protection_lapses_with_its_lease(start_lab):
-    lab = start_lab(sm_options=["m_key 0x1234", "m_key_protection_level 2", "m_key_lease_period 1"])
+    lab = start_lab(sm_options=["m_key 0x1234", "m_key_protection_level 2", "m_key_lease_period 2",
+                                "sweep_interval 1"])
     lab.do("stop-sm")
     wait_until(lambda: lab.run("smpquery", "-t", 20, "-D", "nodeinfo", TO_LEAF).returncode == 0)
     fields = info(lab, TO_LEAF, 0)

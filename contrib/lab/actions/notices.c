@@ -3,7 +3,7 @@
 
 #include "contrib/lab/hardware/port_info.h"
 #include "contrib/lab/hardware/traps.h"
-#include "contrib/lab/kernel/umad.h"
+#include "contrib/lab/kernel/transfers.h"
 #include "contrib/lab/run/lab.h"
 
 #include <string.h>
@@ -165,7 +165,7 @@ static void start_storm(Action *action, LabPort *issuer, unsigned number, uint32
     storm = wanted;
     storm.issuers = list_issuers(issuer);
     storm.started = g_get_monotonic_time();
-    kernel_set_listener(take_answer);
+    transfers_set_listener(take_answer);
     send_due_reports(NULL);
 }
 

@@ -1,7 +1,5 @@
 #include "contrib/lab/kernel/agents.h"
 
-#include "contrib/lab/kernel/umad.h"
-
 #include <errno.h>
 
 #define CLASS_LIMIT 0x50

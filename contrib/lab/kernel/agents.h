@@ -2,7 +2,11 @@
 #pragma once
 
 #include "contrib/lab/channel.h"
+#include "contrib/lab/hardware/network.h"
 #include "contrib/lab/kernel/host.h"
+
+/* In the top half of a TID: the lab itself asked. No agent has this one. */
+#define TID_OF_LAB (TID_OF_PROGRAM - 1)
 
 typedef struct UmadFile UmadFile;
 

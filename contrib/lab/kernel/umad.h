@@ -1,7 +1,6 @@
-/* The kernel's side of an open umad or issm device: agents, TIDs, timeouts and retries. */
+/* The kernel's side of opening, controlling and closing umad and issm devices. */
 #pragma once
 
-#include "contrib/lab/hardware/network.h"
 #include "contrib/lab/kernel/host.h"
 
 /* Makes this the hardware's driver. */
@@ -11,7 +10,3 @@ void kernel_load(void);
 void kernel_open(int socket, const char *path);
 
 void kernel_close_all(const Host *host);
-
-/* In the top half of a TID: the lab itself asked, and the listener gets the response. */
-#define TID_OF_LAB 0x007fffffU
-void kernel_set_listener(void (*listener)(const Packet *response));
