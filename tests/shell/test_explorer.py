@@ -44,16 +44,23 @@ def test_a_silent_node_shows_behind_its_port(start_lab):
     lab = start_lab(sm=False, before=["hang node00006", "hang pod00-spine00"])
     done = lab.ibconsole("ports", "-t", "50", status=3)
     silent = [line.split()[:2] for line in done.stdout.splitlines() if "silent" in line]
-    assert sorted(silent) == sorted([["pod00-leaf01", "3"]] + [[f"pod00-leaf0{n}", "5"] for n in range(4)])
+    assert sorted(silent) == sorted([["pod00-leaf01", "3"]] + [[f"pod00-leaf0{n}", "5"]
+                                                               for n in range(4)])
     assert "node00015" in done.stdout
 
 
-@pytest.mark.parametrize("fault", [
-    "short size=100 times=2", "short size=24 times=2", "twice", "late ms=400 times=2", "lose-reply times=2",
-    "patch at=16 bytes=0012 times=2",  # another attribute
-    "patch at=4 bytes=8001 times=2",  # busy
-    "patch at=100 bytes=63 attribute=NodeInfo times=1",  # came in by a port above NumPorts
-])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "short size=100 times=2",
+        "short size=24 times=2",
+        "twice",
+        "late ms=400 times=2",
+        "lose-reply times=2",
+        "patch at=16 bytes=0012 times=2",  # another attribute
+        "patch at=4 bytes=8001 times=2",  # busy
+        "patch at=100 bytes=63 attribute=NodeInfo times=1",  # came in by a port above NumPorts
+    ])
 def test_a_few_spoilt_replies_change_nothing(start_lab, fault):
     lab = start_lab(sm=False)
     whole = links(lab)
@@ -61,19 +68,22 @@ def test_a_few_spoilt_replies_change_nothing(start_lab, fault):
     assert links(lab, "-t", "100") == whole
 
 
-@pytest.mark.parametrize("patch", ["at=100 bytes=63", "at=100 bytes=00", "at=67 bytes=00", "at=66 bytes=09"])
+@pytest.mark.parametrize("patch",
+                         ["at=100 bytes=63", "at=100 bytes=00", "at=67 bytes=00", "at=66 bytes=09"])
 def test_a_node_that_keeps_talking_nonsense_is_named(start_lab, patch):
     lab = start_lab(sm=False, before=[f"fault patch {patch} attribute=NodeInfo node=node00006"])
     assert "nonsense" in lab.ibconsole("ports", "node=pod00-leaf01", "port=3", status=3).stdout
 
 
 def test_a_switch_that_calls_all_its_ports_down_is_still_listed(start_lab):
-    lab = start_lab(sm=False, before=["fault patch at=96 bytes=7122 attribute=PortInfo node=pod00-leaf02"])
+    lab = start_lab(sm=False,
+                    before=["fault patch at=96 bytes=7122 attribute=PortInfo node=pod00-leaf02"])
     rows = lab.ibconsole.json("ports", "node=pod00-leaf02", status=None)
     assert {row["state"] for row in rows} == {"Down"}
 
 
-@pytest.mark.parametrize("twin, original", [("node00009", "node00004"), ("pod00-leaf03", "pod00-leaf01")])
+@pytest.mark.parametrize("twin, original", [("node00009", "node00004"),
+                                            ("pod00-leaf03", "pod00-leaf01")])
 def test_a_duplicate_guid_is_named(start_lab, twin, original):
     lab = start_lab(sm=False, before=["training 0", f"replace {twin} like={original}"])
     lab.wait_for_state(original, 1, "Init")
@@ -81,8 +91,10 @@ def test_a_duplicate_guid_is_named(start_lab, twin, original):
 
 
 def test_loop_back_cables(start_lab):
-    lab = start_lab(topology([("a", 1, "s", 1), ("s", 2, "s", 3), ("s", 4, "s", 5)], {"s": 6}), sm=False)
-    assert [row["peer_port"] for row in lab.ibconsole.json("ports", "node=s")] == [1, 3, 2, 5, 4, None]
+    lab = start_lab(topology([("a", 1, "s", 1), ("s", 2, "s", 3), ("s", 4, "s", 5)], {"s": 6}),
+                    sm=False)
+    assert [row["peer_port"]
+            for row in lab.ibconsole.json("ports", "node=s")] == [1, 3, 2, 5, 4, None]
 
 
 def test_two_adapters_back_to_back(start_lab):
@@ -97,19 +109,24 @@ def test_what_lies_beyond_63_hops_is_said_to(start_lab):
 
 
 def test_every_speed_and_width(start_lab):
-    rates = ["1xSDR", "2xHDR", "4xDDR", "4xQDR", "4xFDR10", "4xFDR", "8xEDR", "12xQDR", "4xNDR", "4xXDR"]
+    rates = [
+        "1xSDR", "2xHDR", "4xDDR", "4xQDR", "4xFDR10", "4xFDR", "8xEDR", "12xQDR", "4xNDR", "4xXDR"
+    ]
     cables = [(f"h{n}", 1, f"s{n}", 1, rate) for n, rate in enumerate(rates)]
     cables += [(f"s{n}", 2, f"s{n + 1}", 3, "4xSDR") for n in range(len(rates) - 1)]
     lab = start_lab(topology(cables, {f"s{n}": 4 for n in range(len(rates))}), sm=False)
     rows = lab.ibconsole.json("ports", "type=switch", "port=1,4")
     assert [row["width"] + row["speed"] for row in rows if row["port"] == 1] == rates
-    assert {(row["state"], row["width"], row["speed"]) for row in rows if row["port"] == 4} == {("Down", None, None)}
+    assert {(row["state"], row["width"], row["speed"])
+            for row in rows if row["port"] == 4} == {("Down", None, None)}
     assert [row["could_be"] for row in rows if row["could_be"]] == ["4x"]
 
 
 def test_an_unanswered_vendor_attribute_leaves_the_speed_open(start_lab):
     lab = start_lab("fattree:4x1:FDR10", sm=False, before=["fault lose-request attribute=0xff90"])
-    assert not {"QDR", "FDR10"} & {row["speed"] for row in lab.ibconsole.json("ports", "-t", "20", status=None)}
+    assert not {"QDR", "FDR10"
+                } & {row["speed"]
+                     for row in lab.ibconsole.json("ports", "-t", "20", status=None)}
 
 
 @pytest.mark.parametrize("options", [("--ethernet",), ("--split",), ("--at", "pod00-spine01")])

@@ -60,7 +60,8 @@ class Watcher:
 
     def wait_for(self, pattern, timeout=30):
         try:
-            return wait_until(lambda: re.search(pattern, self.text(), re.MULTILINE), repr(pattern), timeout)
+            return wait_until(lambda: re.search(pattern, self.text(), re.MULTILINE), repr(pattern),
+                              timeout)
         except AssertionError as error:
             raise AssertionError(f"{error}; it printed:\n{self.text()}") from None
 
@@ -76,7 +77,8 @@ def watch(tmp_path):
     watchers = []
 
     def start(lab, config=(), *options, live=True, wrapper=()):
-        watchers.append(Watcher(lab, tmp_path / f"watcher{next(numbers)}", config, options, wrapper))
+        watchers.append(Watcher(lab, tmp_path / f"watcher{next(numbers)}", config, options,
+                                wrapper))
         if live:
             wait_until(traps_are_live, "the subscription")
         return watchers[-1]

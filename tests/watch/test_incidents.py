@@ -16,7 +16,8 @@ def reports_told():
 def settle(lab):
     """Until every Report that has been answered is in the journal."""
     lab.do("sweep")
-    wait_until(lambda: reports_told() >= lab.counts().get("sa ReportResp Notice", 0), "all Reports to be told")
+    wait_until(lambda: reports_told() >= lab.counts().get("sa ReportResp Notice", 0),
+               "all Reports to be told")
 
 
 def test_both_ends_of_a_link_make_one_event(lab, watch):
@@ -35,7 +36,8 @@ def test_a_link_that_comes_back_narrow_says_so(lab, watch):
     lab.do("unplug pod00-leaf01 2")
     wait_for_event("Active → Down")
     lab.do_all(["degrade pod00-leaf01 2 1x", "plug pod00-leaf01 2"])
-    assert wait_for_event("Down → Active at 1x EDR, below what both ends support")["severity"] == "warning"
+    assert wait_for_event(
+        "Down → Active at 1x EDR, below what both ends support")["severity"] == "warning"
 
 
 def test_a_switch_that_dies_is_one_line_with_its_hosts(lab, watch):
@@ -43,7 +45,8 @@ def test_a_switch_that_dies_is_one_line_with_its_hosts(lab, watch):
     lab.do("power pod00-leaf02 off")
     settle(lab)
     [event] = journal()
-    assert event["text"] == "pod00-leaf02 is out of reach, with 4 hosts (node00008, node00009, node00010, …)"
+    assert event[
+        "text"] == "pod00-leaf02 is out of reach, with 4 hosts (node00008, node00009, node00010, …)"
     assert "node00011 is out of reach" in event["details"]
     assert "pod00-spine03 [3]: Down" in event["details"]
     assert len(journal("--all", "trap=65")) == 5
@@ -73,7 +76,8 @@ def test_a_port_that_was_disabled_does_not_count_as_flapping(lab, watch):
         wait_until(lambda: len(texts("kind=out_of_service")) == round_, "the host to leave")
         lab.do("enable pod00-leaf03 1")
         wait_until(lambda: len(texts("kind=in_service")) == round_, "the host to return")
-    assert texts("kind=link_down") == ["pod00-leaf03 [1] to node00012: Active → Down (disabled)"] * 3
+    assert texts("kind=link_down") == ["pod00-leaf03 [1] to node00012: Active → Down (disabled)"
+                                       ] * 3
 
 
 def test_a_host_that_died_before_the_start_is_not_an_empty_port(lab):

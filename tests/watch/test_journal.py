@@ -4,7 +4,8 @@ import signal
 
 from support.lab import topology
 from support.program import wait_until
-from support.watcher import NO_PATROL, journal, journal_path, state_dir, stored_lines, wait_for_event
+from support.watcher import (NO_PATROL, journal, journal_path, state_dir, stored_lines,
+                             wait_for_event)
 
 
 def report(lab, numbers):
@@ -64,7 +65,8 @@ def test_it_rotates_and_a_follower_misses_nothing(lab, watch):
 def test_ibconsoles_on_two_ports_of_a_subnet_share_one_journal(lab, watch):
     watch(lab, NO_PATROL)
     watch(lab.at("node00009"), NO_PATROL)
-    wait_until(lambda: lab.tool("saquery", "IIR").count("InformInfoRecord dump") == 4, "both to subscribe")
+    wait_until(lambda: lab.tool("saquery", "IIR").count("InformInfoRecord dump") == 4,
+               "both to subscribe")
     lab.do("unplug pod00-leaf01 2")
     wait_for_event("to node00005: Active → Down")
     assert len(list(state_dir().glob("subnet-*"))) == 1
@@ -72,7 +74,8 @@ def test_ibconsoles_on_two_ports_of_a_subnet_share_one_journal(lab, watch):
 
 def test_another_subnet_gets_another_folder(start_lab):
     start_lab(sm=False).ibconsole("nodes", status=0)
-    start_lab(topology([("a", 1, "switch", 1)], {"switch": 4}), sm=False).ibconsole("nodes", status=0)
+    start_lab(topology([("a", 1, "switch", 1)], {"switch": 4}), sm=False).ibconsole("nodes",
+                                                                                    status=0)
     assert len(list(state_dir().glob("subnet-*"))) == 2
 
 

@@ -37,7 +37,10 @@ def test_it_heals_after_a_failover(lab, watch):
 
 
 def test_it_heals_after_a_bounce_of_the_local_link(start_lab, watch):
-    lab = start_lab("fattree:8x1", "--sm-at", "node00009", sm_options=["drop_event_subscriptions TRUE"])
+    lab = start_lab("fattree:8x1",
+                    "--sm-at",
+                    "node00009",
+                    sm_options=["drop_event_subscriptions TRUE"])
     watch(lab, NO_PATROL)
     lab.do("unplug admin 1")
     wait_for_event("our own link is lost")

@@ -21,10 +21,14 @@ def test_every_trap_is_told_with_names(lab, watch):
         ("admin", 67, group, "multicast group ff12:401b:ffff::1 was deleted"),
         ("admin", 68, "00", "admin says that paths are no longer valid"),
         ("admin", 69, "00", "admin says that paths have been recomputed"),
-        ("pod00-leaf01", 128, leaf, "pod00-leaf01 reports a link change, but its ports read as before"),
-        ("pod00-leaf01", 129, f"0000{leaf}03", "pod00-leaf01 [3]: link integrity errors are over the threshold"),
-        ("pod00-leaf01", 130, f"0000{leaf}04", "pod00-leaf01 [4]: buffer overruns are over the threshold"),
-        ("pod00-leaf01", 131, f"0000{leaf}05", "pod00-leaf01 [5]: flow control updates have stopped"),
+        ("pod00-leaf01", 128, leaf,
+         "pod00-leaf01 reports a link change, but its ports read as before"),
+        ("pod00-leaf01", 129, f"0000{leaf}03",
+         "pod00-leaf01 [3]: link integrity errors are over the threshold"),
+        ("pod00-leaf01", 130, f"0000{leaf}04",
+         "pod00-leaf01 [4]: buffer overruns are over the threshold"),
+        ("pod00-leaf01", 131, f"0000{leaf}05",
+         "pod00-leaf01 [5]: flow control updates have stopped"),
         ("node00001", 144, f"0000{one}0001000000000006",
          "node00001 reports a change of enabled widths, enabled speeds"),
         ("node00001", 145, f"0000{one}00000102030405060708",
@@ -32,7 +36,9 @@ def test_every_trap_is_told_with_names(lab, watch):
         ("node00001", 256, f"0000{two}00000200001500000001",
          "node00001 refused a wrong M_Key: a Set of attribute 0x0015 from node00002"),
         ("node00002", 257, f"0000{one}{two}00008001",
-         "node00002 dropped a packet with a wrong P_Key, from node00001 to node00002, in partition 0x8001"),
+         "node00002 dropped a packet with a wrong P_Key, from node00001 to node00002,"
+         " in partition 0x8001"
+         ),
         ("node00002", 258, f"0000{one}{two}12345678",
          "node00002 dropped a packet with a wrong Q_Key, from node00001 to node00002"),
         ("pod00-leaf01", 259, f"ffff{one}0bad8001" + "00" * 40 + f"{leaf}02",
@@ -52,7 +58,8 @@ def test_a_vendors_notice_comes_through_the_sm_with_its_bytes(lab, watch):
     watch(lab, NO_PATROL)
     lab.do("trap pod00-leaf01 52000 vendor=0x2c9 details=deadbeef01")
     event = wait_for_event("vendor's notice")
-    assert event["text"] == "pod00-leaf01 sent a vendor's notice (vendor 0x0002c9, device 0xcb20): deadbeef 01"
+    assert event[
+        "text"] == "pod00-leaf01 sent a vendor's notice (vendor 0x0002c9, device 0xcb20): deadbeef 01"
     assert event["trap"] is None
 
 
@@ -78,7 +85,8 @@ def test_a_link_trap_reads_only_its_switch(lab, watch):
     lab.do("unplug pod00-leaf01 2")
     wait_for_event("node00005 left the fabric")
     event = journal()[0]
-    assert (event["trap"], event["node"], event["port"], event["peer"]) == (128, "pod00-leaf01", 2, "node00005 HCA-1")
+    assert (event["trap"], event["node"], event["port"], event["peer"]) == (128, "pod00-leaf01", 2,
+                                                                            "node00005 HCA-1")
     assert event["text"] == "pod00-leaf01 [2] to node00005: Active → Down"
     assert sum(n for kind, n in lab.counts().items() if kind.startswith("directed")) <= 8 + 10
     assert not lab.sets()
@@ -88,15 +96,20 @@ def test_trap_144_refreshes_the_description(start_lab, watch):
     lab = start_lab(sm_options=KEEP_LIMITS)
     watch(lab, NO_PATROL)
     lab.do("describe", "node00001", r"gpu\033[2J mlx5_0")
-    assert wait_for_event("is now called")["text"] == '"node00001 HCA-1" is now called "gpu?[2J mlx5_0"'
+    assert wait_for_event(
+        "is now called")["text"] == '"node00001 HCA-1" is now called "gpu?[2J mlx5_0"'
 
 
 @pytest.mark.parametrize("number", [128, 257])
 def test_a_storm_is_answered_and_accounted_for_with_few_reads(lab, watch, number):
     watcher = watch(lab, NO_PATROL)
     lab.counts(reset=True)
-    assert lab.ask("storm", 5000, "rate=10000", f"number={number}") == {"sent": 5000, "answered": 5000}
-    wait_until(lambda: sum(event["count"] for event in journal("--all")) == 5000, "all to be counted")
+    assert lab.ask("storm", 5000, "rate=10000", f"number={number}") == {
+        "sent": 5000,
+        "answered": 5000
+    }
+    wait_until(lambda: sum(event["count"] for event in journal("--all")) == 5000,
+               "all to be counted")
     assert sum(n for kind, n in lab.counts().items() if kind.startswith("directed")) < 1500
     assert len(journal()) <= 8
     assert watcher.stop() == 0
