@@ -58,8 +58,8 @@ def test_a_vendors_notice_comes_through_the_sm_with_its_bytes(lab, watch):
     watch(lab, NO_PATROL)
     lab.do("trap pod00-leaf01 52000 vendor=0x2c9 details=deadbeef01")
     event = wait_for_event("vendor's notice")
-    assert event[
-        "text"] == "pod00-leaf01 sent a vendor's notice (vendor 0x0002c9, device 0xcb20): deadbeef 01"
+    assert event["text"] == ("pod00-leaf01 sent a vendor's notice"
+                             " (vendor 0x0002c9, device 0xcb20): deadbeef 01")
     assert event["trap"] is None
 
 
