@@ -4,6 +4,7 @@
 #include "contrib/lab/actions/action.h"
 #include "contrib/lab/channel.h"
 #include "contrib/lab/hardware/link.h"
+#include "contrib/lab/hardware/network.h"
 #include "contrib/lab/kernel/umad.h"
 #include "contrib/lab/run/opensm.h"
 #include "contrib/lab/run/preload.h"
