@@ -32,11 +32,16 @@ def gpu_cluster():
 def test_noise_is_no_problem(lab):
     lab.do_all([f"counters {LEAF} 1 symbol_errors=5000 link_downed=40 rcv_errors=900",
                 f"traffic {LEAF} 2 99", f"rates {LEAF} 2 xmit_wait=90000000 vl15_dropped=500",
-                f"rates {LEAF} 3 relay_errors=500", "pma node00002 none", f"support {LEAF} 4 2x",
+                f"rates {LEAF} 3 relay_errors=500", "pma node00002 none",
                 "start-sm node00009", "sweep"])
     done = lab.ibconsole("problems", *QUICK, status=0)
     assert done.stdout + done.stderr == ""
     assert problems(lab, status=0) == []
+
+
+def test_split_ports_are_no_problem(start_lab):
+    cables = [(f"node{n}", 1, "leaf", n, "2xHDR" if n > 6 else "4xHDR") for n in range(1, 10)]
+    assert problems(start_lab(topology(cables, {"leaf": 40})), status=0) == []
 
 
 def test_a_healthy_fabric_shows_nothing_on_ibsim(ibsim, lab):

@@ -63,65 +63,74 @@ def test_the_live_fabric_says_the_same(ibconsole, start_lab, shared_dump, name):
     assert lab.ibconsole.json("diff", shared_dump(name)) == []
 
 
-def test_twenty_planted_faults_add_twenty_rows(start_lab, shared_dump, tmp_path):
-    lab = start_lab(shared_dump(SELENE), sm_options=KEEP_LIMITS)
-    limits = tmp_path / "limits"
-    limits.write_text("PortRcvSwitchRelayErrors=100\n")
+HOST, UPLINK = ";LG.* luna", ";LG.*CSPINE"
+BEFORE_THE_SM = [
+    ("failed_to_train", HOST, "degrade {at} 1x"),
+    ("failed_to_train", UPLINK, "degrade {at} EDR"),
+    ("limited_by_config", HOST, "limit {at} 1x"),
+    ("limited_by_config", UPLINK, "limit {at} EDR"),
+    ("slower_peer", HOST, "support {far} EDR"),
+    ("errors_rising", HOST, "rates {far} symbol_errors=500"),
+    ("errors_rising", UPLINK, "rates {at} rcv_errors=500"),
+    ("over_threshold", UPLINK, "counters {at} relay_errors=101"),
+    ("flapping", HOST, "rates {at} link_downed=100"),
+    ("disabled", HOST, "disable {at}"),
+    ("disabled", UPLINK, "disable {at}"),
+    ("missing_rail", HOST, "unplug {at}"),
+    ("few_uplinks", UPLINK, "unplug {at}"),
+    ("few_uplinks", "CSPINE.*CCORE|CCORE.*CSPINE", "unplug {at}"),
+]
+# The SM would mend these, or never finish its sweep, so it is not told of them.
+BEHIND_ITS_BACK = [
+    ("silent_node", HOST, "hang {peer_guid}"),
+    ("silent_node", "CCORE.*Aggregation", "hang {peer_guid}"),
+    ("duplicate_lid", HOST, "lid {peer_guid} {twin[peer_lid]}"),
+    ("duplicate_guid", HOST, "replace {peer_guid} like={twin[peer_guid]}"),
+    ("stuck", HOST, "stick {at} Init"),
+    ("stuck", HOST, "stick {at} Init"),
+]
 
-    def problems(state):
-        """With a state folder of its own, a run remembers nothing of the others."""
-        rows = lab.ibconsole.json("problems", "--interval", "0.2s", "--threshold-file", limits,
-                                  "--state-dir", tmp_path / state, "-t", "100", status=1)
+
+def test_twenty_planted_faults_add_twenty_rows(ibconsole, start_lab, shared_dump, tmp_path):
+    def keyed(rows):
         return {(row["kind"], row["node_guid"], row["port"]): row for row in rows}
 
-    before = problems("before")
+    saved = ibconsole.loading(shared_dump(SELENE))
+    before = keyed(saved.json("problems", status=1))
     used = {guid for _, guid, _ in before}
-    links = lab.ibconsole.json("links")
+    links = saved.json("links")
     random.Random(2021).shuffle(links)
+    planted = []
 
     def pick(pattern):
-        """A link on switches and a host that no other fault touches."""
+        """A link between nodes that no other fault touches."""
         for link in links:
             names = {link["node_guid"], link["peer_guid"], link["peer"].split()[0]}
             if re.search(pattern, f"{link['node']} {link['peer']}") and not names & used:
                 used.update(names)
                 return link
 
-    host, uplink = ";LG.* luna", ";LG.*CSPINE"
-    faults = [
-        ("failed_to_train", host, "degrade {at} 1x"), ("failed_to_train", uplink, "degrade {at} EDR"),
-        ("limited_by_config", host, "limit {at} 1x"), ("limited_by_config", uplink, "limit {at} EDR"),
-        ("slower_peer", host, "support {far} EDR"),
-        ("errors_rising", host, "rates {far} symbol_errors=500"),
-        ("errors_rising", uplink, "rates {at} rcv_errors=500"),
-        ("over_threshold", uplink, "counters {at} relay_errors=101"),
-        ("flapping", host, "rates {at} link_downed=100"),
-        ("disabled", host, "disable {at}"), ("disabled", uplink, "disable {at}"),
-        ("missing_rail", host, "unplug {at}"), ("few_uplinks", uplink, "unplug {at}"),
-        ("stuck", host, "stick {at} Init"), ("stuck", host, "stick {at} Armed"),
-        # The rest come after the SM's end, or it would mend them or wait for them.
-        ("silent_node", host, "hang {peer_guid}"), ("silent_node", host, "hang {peer_guid}"),
-        ("duplicate_lid", host, "lid {peer_guid} {twin[peer_lid]}"),
-        ("duplicate_guid", host, "replace {peer_guid} like={twin[peer_guid]}"),
-    ]
-    planted = []
-    for kind, where, action in faults:
-        link, twin = pick(where), pick(host)
-        if kind == "stuck" and "Init" in action:
-            lab.do("sweep")
-        if kind == "silent_node" and planted[-1][0] == "stuck":
-            lab.wait_for_state(planted[-1][1]["node_guid"], planted[-1][1]["port"], "Armed")
-            lab.do("stop-sm")
-        lab.do(action.format(at=f"{link['node_guid']} {link['port']}", twin=twin,
-                             far=f"{link['peer_guid']} {link['peer_port']}", **link))
-        planted.append((kind, link, twin))
-    lab.wait_for_state(link["node_guid"], link["port"], "Init")
+    def plant(kind, where, action):
+        link, twin = pick(where), pick(HOST)
+        ends = [link, twin] if "twin" in action else [link]
+        planted.append((kind, {name for end in ends for name in (
+            end["node_guid"], end["peer_guid"], end["peer"].split()[0])}))
+        return action.format(at=f"{link['node_guid']} {link['port']}", twin=twin,
+                             far=f"{link['peer_guid']} {link['peer_port']}", **link)
 
-    after = problems("after")
+    lab = start_lab(shared_dump(SELENE), sm_options=KEEP_LIMITS + ["sweep_interval 0"],
+                    before=[plant(*fault) for fault in BEFORE_THE_SM])
+    actions = [plant(*fault) for fault in BEHIND_ITS_BACK]
+    lab.do_all(["traps off"] + actions)
+    lab.wait_for_state(*actions[-1].split()[1:])
+    (tmp_path / "limits").write_text("PortRcvSwitchRelayErrors=100\n")
+
+    after = keyed(lab.ibconsole.json("problems", "--interval", "0.2s", "-t", "100",
+                                     "--threshold-file", tmp_path / "limits", status=1))
+    added = [row for key, row in after.items() if key not in before]
     assert set(before) <= set(after)
-    added = [after[key] for key in set(after) - set(before)]
-    assert sorted(row["kind"] for row in added) == sorted(["no_sm"] + [kind for kind, *_ in faults])
-    for kind, *ends in planted:
-        guids = {link[end] for link in ends for end in ("node_guid", "peer_guid")}
-        assert any(row["kind"] == kind and (row["node_guid"] in guids or row["node"].split()[0]
-                                            == ends[0]["peer"].split()[0]) for row in added), kind
+    assert sorted(row["kind"] for row in added) == sorted(kind for kind, _ in planted)
+    assert len(added) == 20
+    for kind, names in planted:
+        assert any(row["kind"] == kind and names & {row["node_guid"], row["node"].split()[0]}
+                   for row in added), kind

@@ -165,9 +165,11 @@ static Problem *describe_obstacle(const Port *port)
 
     if (port->facts.obstacle == OBSTACLE_DUPLICATE) {
         const Node *claimed = port->former_peer ? port->former_peer->node : NULL;
-        problem = problem_new(PROBLEM_DUPLICATE_GUID, "the node behind it has the GUID of %s",
-                              claimed ? node_label(claimed).text : "another");
-        problem_advise(problem, "`disable` this port, and give one of the two a new GUID");
+        const Port *place = port->former_peer ? port->former_peer->peer : NULL;
+        problem = problem_new(PROBLEM_DUPLICATE_GUID, "the node behind it has the GUID of %s%s%s",
+                              claimed ? node_label(claimed).text : "another", place ? " on " : "",
+                              place ? port_label(place).text : "");
+        problem_advise(problem, "find which of the two is the copy, and give it a GUID of its own");
     } else if (port->facts.obstacle == OBSTACLE_SILENT) {
         problem = problem_new(PROBLEM_SILENT_NODE, "the link is up, but nothing answers behind it");
         problem_advise(problem,
@@ -207,6 +209,18 @@ static Problem *describe_port(const Audit *audit, const Port *port)
     return problem;
 }
 
+/* Which of the two is the copy cannot be told, so the row holds the other's link as well. */
+static void report_other_claimant(Audit *audit, const Port *port)
+{
+    const Port *claimed = port->former_peer;
+
+    if (port->facts.obstacle == OBSTACLE_DUPLICATE && claimed && claimed->peer)
+        findings_add_link(audit->findings,
+                          problem_new(PROBLEM_DUPLICATE_GUID, "its GUID also answers behind %s",
+                                      port_label(port).text),
+                          claimed, link_subject(port));
+}
+
 void check_outages(Audit *audit)
 {
     g_autoptr(GHashTable) causes = find_silent_switches(audit);
@@ -223,6 +237,7 @@ void check_outages(Audit *audit)
             Subject cause = GPOINTER_TO_UINT(g_hash_table_lookup(causes, port));
             findings_add_link(audit->findings, problem, port,
                               is_disabled_unused(port) ? together : cause);
+            report_other_claimant(audit, port);
         }
     }
 }

@@ -1,0 +1,49 @@
+"""Counters and problems as they move in a running console."""
+LEAF = "pod00-leaf01"
+
+
+def start(console, lab, tmp_path, *config):
+    (tmp_path / "config").write_text("".join(line + "\n" for line in config))
+    terminal = console("--config", tmp_path / "config", env=lab.env, size=(160, 50))
+    terminal.wait_for("traps live")
+    return terminal
+
+
+def symbol_errors(terminal, expected):
+    terminal.command("counters node=pod00-leaf01 port=2 --columns port,symbol_errors,counters_note")
+    terminal.wait_for(rf"^\s*2\s+{expected}")
+    terminal.press("Escape")
+    terminal.wait_gone("SYMBOL")
+
+
+def test_rising_errors_show_and_can_be_acknowledged(console, lab, tmp_path):
+    terminal = start(console, lab, tmp_path)
+    terminal.press("2")
+    terminal.wait_for("No problem has been found")
+    lab.do(f"rates {LEAF} 2 symbol_errors=100")
+    terminal.wait_for(r"pod00-leaf01 \[2\]: symbol errors \+\d+")
+    terminal.command("ack")
+    terminal.wait_for("All problems are acknowledged")
+    assert [row["kind"] for row in lab.ibconsole.json("acks")] == ["errors_rising"]
+
+
+def test_a_baseline_zeroes_the_view_only_and_outlives_a_reset(console, lab, tmp_path):
+    lab.do(f"counters {LEAF} 2 symbol_errors=700")
+    terminal = start(console, lab, tmp_path)
+    symbol_errors(terminal, "700")
+    terminal.command("baseline")
+    terminal.wait_for("shown from now on")
+    lab.do(f"counters {LEAF} 2 symbol_errors=703")
+    symbol_errors(terminal, r"3\s+since the baseline")
+    assert not lab.sets()
+    lab.tool("perfquery", "-x", "-R", lab.lid(LEAF), 2, "0xffffffff")
+    symbol_errors(terminal, r"3\s+reset by another tool")
+
+
+def test_without_a_budget_only_rows_on_screen_are_read(console, lab, tmp_path):
+    lab.do(f"rates {LEAF} 2 symbol_errors=100")
+    terminal = start(console, lab, tmp_path, "set counter-rate 0")
+    terminal.wait_for("1 problem")
+    lab.do("stop-sm")
+    terminal.press("2")
+    terminal.wait_for("subnet manager", timeout=60)
