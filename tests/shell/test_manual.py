@@ -62,3 +62,45 @@ def test_completion(terminal, small_dump, shell):
         screen.type(typed + "¶")
         screen.wait_for(re.escape(completed + "¶"))
         screen.press("BSpace")
+
+
+def recipes():
+    sections = (DOCS / "recipes.md").read_text().split("\n## ")[1:]
+    return {section.split("\n")[0]: "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+            for section in sections}
+
+
+# What each recipe is there to show.
+OUTCOMES = {
+    "Find a bad cable": r"errors_rising +spine03 +3 +leaf02",
+    "Take a link out and put it back": r"Down +Disabled .*ticket 4411",
+    "Check new cabling": r"moved_cable .*node005",
+    "Watch overnight": r"came back as a Report",
+}
+
+
+@pytest.mark.parametrize("recipe", recipes())
+def test_a_recipe_works_as_written(terminal, tmp_path, recipe):
+    screen = terminal(LAB, "demo", "--", "env", "PS1=<$?> ", "bash", "--norc", cwd=tmp_path,
+                      size=(240, 300))
+
+    def last_line():
+        return screen.text().rstrip().split("\n")[-1].replace("^C", "")
+
+    def prompts():
+        return len(re.findall(r"<\d+>", screen.text()))
+
+    for line in recipes()[recipe].splitlines():
+        screen.wait_until(lambda: re.fullmatch(r"<\d+>", last_line()), "the prompt")
+        before = prompts()
+        screen.type(line + "\r")
+        if "--follow" in line:
+            screen.wait_for(r"leaf04 \[12\]")
+            screen.press("C-c")
+        screen.wait_until(lambda: prompts() > before or "[y/N]" in last_line(), "an end or a question")
+        if "[y/N]" in last_line():
+            screen.type("y\r")
+        screen.wait_until(lambda: prompts() > before, "the end")
+        found_something = re.search(" problems| diff", line)
+        assert last_line() == ("<1>" if found_something else "<0>"), screen.text()
+    assert re.search(OUTCOMES[recipe], screen.text()), screen.text()
