@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Acks, acks_free)
 
 /* For the finding as it stands; who, when and why are left to fill in. */
 Ack *ack_new(const Problem *finding);
-void ack_free(void *ack);
+void ack_free(void *data);
 
 /* Takes it over, in place of any for the same finding. */
 void acks_add(Acks *acks, Ack *ack);

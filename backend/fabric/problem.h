@@ -63,7 +63,7 @@ typedef struct {
 
 /* About nothing as yet. */
 G_GNUC_PRINTF(2, 3) Problem *problem_new(ProblemKind kind, const char *format, ...);
-void problem_free(void *problem);
+void problem_free(void *data);
 
 G_GNUC_PRINTF(2, 3) void problem_advise(Problem *problem, const char *format, ...);
 void problem_set_node(Problem *problem, Node *node);

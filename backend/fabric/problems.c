@@ -38,10 +38,11 @@ static void mark_place(Problems *problems, const Place *place, const Problem *ro
 
 static void index_row(Problems *problems, Problem *row, const Criteria *criteria)
 {
-    Problem *finding;
     bool all_acked = true;
 
-    for (unsigned i = 0; (finding = problem_finding(row, i)); i++) {
+    for (unsigned i = 0; i <= (row->related ? row->related->len : 0); i++) {
+        Problem *finding = problem_finding(row, i);
+
         finding->acked = criteria->acks && acks_cover(criteria->acks, finding, criteria->now);
         all_acked &= finding->acked;
         if (!finding->acked) {

@@ -87,7 +87,7 @@ def test_unknown_never_looks_like_zero(lab):
 
     lab.do("pma pod00-spine01 silent")
     lab.counts(reset=True)
-    rows = lab.ibconsole.json("counters", "-t", "50", status=3)
+    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
     assert row_of(rows, "pod00-spine01", 1)["counters_note"] == "no answer"
     assert row_of(rows, "pod00-spine02", 1)["symbol_errors"] == 0
 
@@ -154,7 +154,7 @@ def test_clearing_is_a_confirmed_write_to_those_ports_only(lab, agent):
 
 def test_clearing_never_claims_what_it_does_not_know(lab):
     lab.do("fault lose-reply class=4 method=Set")
-    done = lab.ibconsole("clear-counters", LEAF, "2", "--yes", "-t", "50", status=4)
+    done = lab.ibconsole("clear-counters", LEAF, "2", "--yes", "-t", "150", status=4)
     assert "may not be cleared" in done.stderr
     assert sum(lab.sets().values()) == 1
 

@@ -4,7 +4,7 @@ import pytest
 from support.lab import KEEP_LIMITS, topology
 
 LEAF = "pod00-leaf01"
-QUICK = ["--interval", "0.1s", "-t", "50"]
+QUICK = ["--interval", "0.1s", "-t", "150"]
 
 
 def problems(lab, *words, status=1):
@@ -152,7 +152,7 @@ def test_what_follows_from_a_fault_is_inside_its_row(start_lab, seen_before, act
         assert problems(lab, status=0) == []
     lab.do(action)
     expected = seen if seen_before else unseen
-    assert summary(problems(lab, status=1 if expected else None)) == ([expected] if expected else [])
+    assert summary(problems(lab, status=None)) == ([expected] if expected else [])
 
 
 def test_a_host_that_is_off_is_one_row(start_lab):

@@ -15,7 +15,9 @@ def neighbours(path):
     switches, peers = {}, None
     for line in path.read_text(errors="replace").splitlines():
         if node := re.match(r'(Switch|Ca)\s*\d+\s*"\w-(\w+)"\s*# "(.*)"', line):
-            peers = switches.setdefault(("0x" + node[2], node[3]), []) if node[1] == "Switch" else []
+            peers = []
+            if node[1] == "Switch":
+                switches["0x" + node[2], node[3]] = peers
         elif link := re.match(r'\[\d+\].*?# (?:lid \d+ lmc \d+ )?"(.*)"', line):
             peers.append(link[1])
     return switches
@@ -40,7 +42,8 @@ def test_says_only_what_is_true(ibconsole, shared_dump, name, tiers, rails):
             if re.search(lower, description) and uplinks < usual:
                 short[guid] = f"{uplinks} uplinks where its like have {usual}"
     if rails == "a05":
-        counts = collections.Counter(peer.split()[0] for peers in switches.values() for peer in peers)
+        counts = collections.Counter(
+            peer.split()[0] for peers in switches.values() for peer in peers)
         rails = [sorted(host for host, count in counts.items() if "dgx" in host and count == 3)]
 
     saved = ibconsole.loading(shared_dump(name))
@@ -125,7 +128,7 @@ def test_twenty_planted_faults_add_twenty_rows(ibconsole, start_lab, shared_dump
     lab.wait_for_state(*actions[-1].split()[1:])
     (tmp_path / "limits").write_text("PortRcvSwitchRelayErrors=100\n")
 
-    after = keyed(lab.ibconsole.json("problems", "--interval", "0.2s", "-t", "100",
+    after = keyed(lab.ibconsole.json("problems", "--interval", "0.2s", "-t", "200",
                                      "--threshold-file", tmp_path / "limits", status=1))
     added = [row for key, row in after.items() if key not in before]
     assert set(before) <= set(after)

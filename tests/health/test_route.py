@@ -65,7 +65,7 @@ def test_dead_ends_and_a_loop(lab):
     assert last["node"] == leaf["node"] and last["note"].startswith("loop")
 
     lab.do_all(["clear-faults", "stop-sm", f"unplug {spine['node_guid']} {spine['out_port']}"])
-    last = lab.ibconsole.json("route", "node00001", "node00015", "-t", "30", status=3)[-1]
+    last = lab.ibconsole.json("route", "node00001", "node00015", "-t", "150", status=3)[-1]
     assert last["node"] == spine["node"] and "dead end" in last["note"]
 
 

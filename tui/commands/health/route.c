@@ -215,18 +215,16 @@ static void show_routes(Call *call, Request *request)
 
 static void add_rows(Routes *routes, const Trace *trace, unsigned path, const Fabric *fabric)
 {
-    RouteRow *row = NULL;
-
     for (unsigned i = 0; i < trace->hops->len; i++) {
         const Hop *hop = &g_array_index(trace->hops, Hop, i);
         Node *node = fabric_port(fabric, hop->node)->node;
+        RouteRow *row = g_new(RouteRow, 1);
 
-        row = g_new(RouteRow, 1);
         *row = (RouteRow){node, hop->in < 0 ? NULL : &node->ports[hop->in],
                           hop->out < 0 ? NULL : &node->ports[hop->out], path};
         g_ptr_array_add(routes->rows, row);
     }
-    tell_end(row, trace, fabric);
+    tell_end(routes->rows->pdata[routes->rows->len - 1], trace, fabric);
     routes->is_broken |= trace->end != TRACE_ARRIVED;
 }
 
