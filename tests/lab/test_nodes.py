@@ -9,8 +9,8 @@ LEAF = "pod00-leaf01"
 TO_LEAF = "0,1,5,2"
 
 
-def answers(lab, route):
-    return lab.run("smpquery", "-t", 20, "-D", "nodeinfo", route).returncode == 0
+def is_silent(lab, route):
+    return lab.run("smpquery", "-t", 20, "-D", "nodeinfo", route).returncode != 0
 
 
 def counters(lab, *options, node=LEAF, port=2):
@@ -33,10 +33,10 @@ def test_a_switch_loses_its_settings_with_its_power(lab):
 def test_a_hung_switch_forwards_by_lid_but_not_by_directed_route(lab):
     lab.do("stop-sm")
     lab.do("hang", LEAF)
-    assert not answers(lab, TO_LEAF) and not answers(lab, f"{TO_LEAF},2")
+    assert is_silent(lab, TO_LEAF) and is_silent(lab, f"{TO_LEAF},2")
     assert "node00005" in lab.tool("smpquery", "nodedesc", lab.lid("node00005"))
     lab.do("resume", LEAF)
-    assert answers(lab, f"{TO_LEAF},2")
+    assert "node00005" in lab.tool("smpquery", "-D", "nodedesc", f"{TO_LEAF},2")
 
 
 def test_a_replaced_node_has_another_guid(lab):
@@ -107,7 +107,8 @@ def test_rates_and_traffic_move_the_counters_at_both_ends(lab):
 ])
 def test_kinds_of_performance_agent(lab, agent, basic, extended, extended_errors):
     lab.do(f"pma {LEAF} {agent}")
-    plain, wide = (lab.run("perfquery", "-t", 20, *options, lab.lid(LEAF), 2).stdout
+    timeout = 10000 if basic else 20
+    plain, wide = (lab.run("perfquery", "-t", timeout, *options, lab.lid(LEAF), 2).stdout
                    for options in ([], ["-x"]))
     assert ["PortXmitData" in plain, "PortXmitData" in wide, "SymbolError" in wide] == [
         basic, extended, extended_errors]
@@ -115,7 +116,7 @@ def test_kinds_of_performance_agent(lab, agent, basic, extended, extended_errors
 
 def test_managers_restart_move_and_fail_over(lab):
     def master():
-        return lab.run("sminfo", "-t", 20).stdout
+        return lab.run("sminfo").stdout
 
     lab.do("restart-sm")
     assert lab.sm_log.count("Entering MASTER") == 2

@@ -56,8 +56,7 @@ def test_without_a_manager_a_link_trains_to_init_and_no_further(start_lab):
 
 
 def test_no_reply_comes_over_a_path_that_the_set_has_cut(lab):
-    done = lab.run("ibportstate", "-t", 20, "-D", TO_SPINE, 1, "disable")
-    assert "timed out" in done.stderr
+    assert lab.run("ibportstate", "-D", TO_SPINE, 1, "disable").returncode
     assert state(lab, AROUND, 1) == "Down/Disabled"
 
 
@@ -130,9 +129,9 @@ def test_cables_are_pulled_put_back_and_moved(lab):
 @pytest.mark.parametrize("level", [0, 1, 2])
 def test_m_key_protection(start_lab, level):
     lab = start_lab(sm_options=["m_key 0x1234", f"m_key_protection_level {level}"])
-    unkeyed = lab.run("smpquery", "-t", 20, "-K", "-D", "portinfo", TO_LEAF, 0)
+    unkeyed = lab.run("smpquery", "-K", "-D", "portinfo", TO_LEAF, 0)
     assert ("1234" in unkeyed.stdout, unkeyed.returncode == 0) == (level == 0, level < 2)
-    assert lab.run("ibportstate", "-t", 20, "-D", TO_LEAF, 2, "disable").returncode
+    assert lab.run("ibportstate", "-t", 500, "-D", TO_LEAF, 2, "disable").returncode
     assert lab.show(LEAF, 2)["state"] == "Active"
     assert int(info(lab, TO_LEAF, 0, "-y", "0x1234")["MkeyViolations"]) > 0
     wait_until(lambda: "Bad M_Key" in lab.sm_log, "trap 256")

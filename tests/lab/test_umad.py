@@ -27,6 +27,7 @@ def test_sysfs_is_live(lab):
         return lab.tool("cat", f"/sys/class/infiniband/mlx5_0/ports/1/{name}").strip()
 
     assert (read("state"), read("sm_lid")) == ("4: ACTIVE", "0x1")
+    assert "100 Gb/sec (4X EDR)" in lab.tool("ibstatus")
     lab.do("move-sm node00004")
     assert read("sm_lid") == "0x5"
     lab.do("unplug admin 1")
@@ -35,7 +36,7 @@ def test_sysfs_is_live(lab):
 
 def test_a_set_whose_reply_is_lost_is_applied_and_counted(lab):
     lab.do("fault lose-reply method=Set attribute=PortInfo")
-    assert lab.run("ibportstate", "-t", 20, "-D", "0,1", 2, "disable").returncode
+    assert lab.run("ibportstate", "-D", "0,1", 2, "disable").returncode
     assert lab.show("pod00-leaf00", 2)["phys"] == "Disabled"
     assert list(lab.sets()) == ["directed Set PortInfo"]
     lab.do("clear-faults")

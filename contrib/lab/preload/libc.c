@@ -127,9 +127,19 @@ EXPORT DIR *opendir(const char *path)
 DEFINE_SCANDIR(scandir, dirent)
 DEFINE_SCANDIR(scandir64, dirent64)
 
+EXPORT int chdir(const char *path)
+{
+    return NEXT(chdir)(IN_LAB(path));
+}
+
 EXPORT int access(const char *path, int mode)
 {
     return NEXT(access)(IN_LAB(path), mode);
+}
+
+EXPORT int faccessat(int folder, const char *path, int mode, int flags)
+{
+    return NEXT(faccessat)(folder, IN_LAB(path), mode, flags);
 }
 
 EXPORT int stat(const char *path, struct stat *status)
