@@ -1,5 +1,6 @@
 #include "tui/screen/history.h"
 
+#include "backend/files/state.h"
 #include "tui/commands/command.h"
 
 #include <fcntl.h>
@@ -27,10 +28,7 @@ static GPtrArray *read_lines(const char *path)
 
 void history_select(const char *name)
 {
-    const char *state = g_getenv("XDG_STATE_HOME");
-    g_autofree char *folder =
-        state && *state ? g_build_filename(state, "ibconsole", NULL)
-                        : g_build_filename(g_get_home_dir(), ".local/state/ibconsole", NULL);
+    g_autofree char *folder = state_user_root();
 
     if (!histories)
         histories =

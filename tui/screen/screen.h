@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     unsigned switches, hosts, links, sm_lid;
     const Port *sm;
-    uint64_t revision;
-    int64_t due;
+    uint64_t revision, news;
+    int64_t taken_at, cost;
 } Census;
 
 /* A search or filter while it is being typed. */

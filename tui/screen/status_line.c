@@ -1,5 +1,6 @@
 /* The top line. When it is short of room, the least needed facts go first; those on how far the
  * picture can be trusted never do. */
+#include "backend/fabric/event_log.h"
 #include "backend/fabric/port.h"
 #include "tui/commands/change.h"
 #include "tui/health.h"
@@ -33,18 +34,20 @@ static void add(Facts *facts, Need need, Style style, const char *format, ...)
     facts->at[facts->count++].need = need;
 }
 
-/* Counting walks over every port, so on a large fabric it is done less often. */
+/* Counting walks over every port, so it waits many times as long as it takes; less after news. */
 static const Census *take_census(Screen *screen)
 {
     const Fabric *fabric = screen->session->fabric;
     const Problems *problems = health_problems(screen->session);
     Census *census = &screen->census;
     int64_t now = g_get_monotonic_time();
+    uint64_t news = screen->session->events->revision + (problems ? problems->open_count + 1 : 0);
+    int patience = news != census->news || fabric->status.sm_lid != census->sm_lid ? 20 : 2000;
+    uint64_t revision = fabric->revision + health_revision(screen->session) + fabric->status.sm_lid;
 
-    if (census->revision == fabric->revision ||
-        (census->sm_lid == fabric->status.sm_lid && now < census->due))
+    if (census->revision == revision || now < census->taken_at + census->cost * patience)
         return census;
-    *census = (Census){.revision = fabric->revision, .sm_lid = fabric->status.sm_lid};
+    *census = (Census){.revision = revision, .news = news, .sm_lid = fabric->status.sm_lid, .taken_at = now};
     FOR_EACH_NODE(fabric, node) {
         census->switches += node_is_switch(node) && node_is_present(node);
         FOR_EACH_PORT(node, port)
@@ -53,7 +56,7 @@ static const Census *take_census(Screen *screen)
     for (unsigned i = 0; problems && i < problems->hosts->all->len; i++)
         census->hosts += ((const Host *)problems->hosts->all->pdata[i])->rails > 0;
     census->sm = census->sm_lid ? fabric_port_by_lid(fabric, census->sm_lid) : NULL;
-    census->due = now + (g_get_monotonic_time() - now) * 500;
+    census->cost = g_get_monotonic_time() - now;
     return census;
 }
 

@@ -54,7 +54,6 @@ static GString *table_of(View *view, const GArray *rows, Format format, unsigned
         if (!g_ptr_array_find(query->columns, shown->pdata[i], NULL))
             g_ptr_array_add(query->columns, shown->pdata[i]);
     }
-    query->columns_named = true;
     for (unsigned i = 0; i < rows->len; i++) {
         if (!g_array_index(rows, Row, i).kind)
             g_ptr_array_add(items, g_array_index(rows, Row, i).item);

@@ -47,6 +47,11 @@ static bool cell_matches(Search *search, const Column *column, const void *item)
 
 static bool row_matches(Search *search, const Row *row)
 {
+    const Port *port = fabric_port(search->view->session->fabric, row->port);
+
+    /* Adapters are many, and their captions say little but the name. */
+    if (port && row->item == port->node && row->kind && !row->landmark)
+        return node_matches(search, port->node);
     if (row->kind) {
         g_autofree char *text = grid_caption_text(search->view, row);
         return strcasestr(text, search->text);

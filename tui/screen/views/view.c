@@ -4,7 +4,7 @@
 
 /* A rebuild waits this many times as long as the last one took, which bounds its share of a core;
  * less when an event tells that something has really happened. */
-#define IDLE_PATIENCE 200
+#define IDLE_PATIENCE 300
 #define EVENT_PATIENCE 8
 #define SCROLL_MARGIN 2
 
@@ -388,7 +388,7 @@ bool view_set_columns(View *view, const char *names, GError **error)
     if (!query_set_columns(view->query, names ?: usual, error))
         return false;
     /* Else they would be fetched for the whole fabric; rows on screen are read anyway. */
-    view->query->columns_named = false;
+    g_clear_pointer(&view->query->named, g_ptr_array_unref);
     view->columns_skipped = 0;
     g_array_set_size(view->widths, 0);
     return true;
