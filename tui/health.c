@@ -14,6 +14,7 @@
 /* While the fabric keeps changing, finding problems takes no more than one part in this of our
  * time. */
 #define REST_FACTOR 30
+#define IDLE_REST_FACTOR 500
 #define SHORTEST_REST (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 
     Problems *problems;
     uint64_t revision, fabric_revision;
-    int64_t rest_until;
+    int64_t rest_until, idle_until;
     unsigned watcher, review_timer;
 } Health;
 
@@ -97,6 +98,7 @@ const Problems *health_update(Session *session, bool brief)
 
     int64_t now = g_get_monotonic_time();
     health->rest_until = now + MAX((now - start) * REST_FACTOR, SHORTEST_REST);
+    health->idle_until = now + (now - start) * IDLE_REST_FACTOR;
     return health->problems;
 }
 
@@ -182,7 +184,8 @@ static gboolean review(void *data)
     if (session->worker)
         worker_submit(session->worker, managers_request_new(), NULL, NULL);
     health_forget_mended(session);
-    health_of(session)->fabric_revision = 0;
+    if (g_get_monotonic_time() >= health_of(session)->idle_until)
+        health_of(session)->fabric_revision = 0;
     return G_SOURCE_CONTINUE;
 }
 

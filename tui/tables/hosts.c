@@ -3,8 +3,6 @@
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 
-#include <string.h>
-
 enum { ADAPTERS, SWITCH_PORTS };
 
 static void fill_host(Cell *cell, const void *row, Session *session, int which)
@@ -38,21 +36,23 @@ static void fill_usual_rails(Cell *cell, const void *row, Session *session, int 
 static void fill_list(Cell *cell, const void *row, Session *session, int which)
 {
     g_autoptr(GPtrArray) ports = host_ports(row);
-    char *end = cell->buffer;
+    g_autoptr(GString) list = g_string_new(NULL);
 
     for (unsigned i = 0; i < ports->len; i++) {
         const Port *port = ports->pdata[i];
+        gsize before = list->len;
 
         if (!port->peer || (which == ADAPTERS && !port->node->member))
             continue;
-        Label label = which == ADAPTERS ? (Label){0} : port_label(port->peer);
-        const char *item = which == ADAPTERS ? port->node->member : label.text;
-        bool fits = end + strlen(item) + sizeof ", , ..." < cell->buffer + sizeof cell->buffer;
-        end = g_stpcpy(g_stpcpy(end, end == cell->buffer ? "" : ", "), fits ? item : "...");
-        if (!fits)
+        g_string_append(list, before ? ", " : "");
+        g_string_append(list, which == ADAPTERS ? port->node->member : port_label(port->peer).text);
+        if (list->len + sizeof ", ..." > sizeof cell->buffer) {
+            g_string_append(g_string_truncate(list, before), ", ...");
             break;
+        }
     }
-    cell_text(cell, end == cell->buffer ? NULL : cell->buffer);
+    if (list->len)
+        cell_printf(cell, "%s", list->str);
 }
 
 static void fill_note(Cell *cell, const void *row, Session *session, int which)

@@ -242,27 +242,42 @@ static bool is_judged(const Port *port)
            !node_is_sharp(port->peer->node);
 }
 
+static void count_link(Rates *rates, const Port *port)
+{
+    bool has_sets = port->facts.speeds_supported && port->peer->facts.speeds_supported;
+
+    for (Likeness likeness = 0; likeness < (has_sets ? ALIKE_MODELS : ALIKE_COUNT); likeness++) {
+        Census *census = census_of(rates, port, likeness);
+
+        census->count++;
+        census->widths[port->facts.width]++;
+        census->speeds[port->facts.speed]++;
+    }
+}
+
 void check_rates(Audit *audit)
 {
     g_autoptr(GHashTable) censuses =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_autoptr(GPtrArray) links = g_ptr_array_new();
     g_autoptr(GHashTable) first_held_back = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) links = g_ptr_array_new(), suspects = g_ptr_array_new();
     Rates rates = {audit, censuses, first_held_back};
+    Rate top = {WIDTH_4X};
 
     FOR_EACH_NODE(audit->fabric, node) {
         FOR_EACH_PORT(node, port) {
-            if (!is_judged(port))
-                continue;
-            g_ptr_array_add(links, port);
-            for (Likeness likeness = 0; likeness < ALIKE_COUNT; likeness++) {
-                Census *census = census_of(&rates, port, likeness);
-                census->count++;
-                census->widths[port->facts.width]++;
-                census->speeds[port->facts.speed]++;
+            if (is_judged(port)) {
+                g_ptr_array_add(links, port);
+                top = (Rate){MAX(top.width, port->facts.width), MAX(top.speed, port->facts.speed)};
             }
         }
     }
+    /* Most links are as good as any, and most fabrics have no others. */
     for (unsigned i = 0; i < links->len; i++)
-        check_link(&rates, links->pdata[i]);
+        if (is_below(rate_of(links->pdata[i]), top) || port_could_be_speed(links->pdata[i]))
+            g_ptr_array_add(suspects, links->pdata[i]);
+    for (unsigned i = 0; i < links->len && suspects->len; i++)
+        count_link(&rates, links->pdata[i]);
+    for (unsigned i = 0; i < suspects->len; i++)
+        check_link(&rates, suspects->pdata[i]);
 }
