@@ -63,7 +63,7 @@ def test_long_question_scrolls_and_names_marks_out_of_sight(lab, live):
         live.press("PageDown")
         seen += live.text()
     live.wait_for(r"-(\d+) of \1:")
-    assert "not on screen" in seen + live.text() or "out of sight" in seen + live.text()
+    assert "out of sight" in seen + live.text()
     live.press("Escape")
     live.wait_gone("lines ")
     assert lab.sets() == {}

@@ -26,7 +26,8 @@ def has_ended(pid):
         return True
 
 
-@pytest.mark.parametrize("how", ["q", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGABRT", "SIGSEGV"])
+@pytest.mark.parametrize(
+    "how", ["q", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGABRT", "SIGSEGV"])
 def test_terminal_is_restored(offline, config, tmp_path, how):
     config("set mouse on\n")
     screen = offline(cwd=tmp_path, variables={"ASAN_OPTIONS": "handle_segv=0",

@@ -82,7 +82,8 @@ def test_problem_rolls_up_and_is_one_key_from_its_port(lab, live):
 def test_traffic_is_ranked_with_bars_graphs_and_a_map(lab, live):
     lab.do_all(["traffic pod00-leaf01 2 30", "traffic pod00-leaf00 3 80"])
     live.press("3")
-    live.wait_for(r"▼.*\n pod00-leaf00 \[3\] .* \d\d% ━{6,}.*\n pod00-leaf01 \[2\] .* \d\d% ━{2,3}[ ╸]")
+    live.wait_for(r"▼.*\n pod00-leaf00 \[3\] .* \d\d% ━{6,}.*\n"
+                  r" pod00-leaf01 \[2\] .* \d\d% ━{2,3}[ ╸]")
     live.press("Enter")
     live.wait_for(r"Sent +[▁-█]+ peak [\d.]+GB/s")
     live.press("Escape", "6")

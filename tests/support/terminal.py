@@ -155,7 +155,7 @@ def terminal():
 
 @pytest.fixture
 def console(terminal):
-    """`console(*options, env=, cwd=, size=)` starts ibconsole: with --load, or a simulator's env."""
+    """`console(*options, env=, cwd=, size=)` starts ibconsole, with --load or a lab's env."""
     def start(*words, **options):
         assert "--load" in words or "LD_PRELOAD" in options["env"], "this could open a real adapter"
         return terminal(IBCONSOLE, *words, **options)

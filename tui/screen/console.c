@@ -94,9 +94,12 @@ bool console_load_keymap(Session *session, const char *name, GError **error)
 {
     const char *text = keymap_builtin_text(name);
 
-    if (!text)
-        return config_run_file(session, name, error);
-    config_run_text(session, name, text);
+    if (text) {
+        config_run_text(session, name, text);
+    } else if (!config_run_file(session, name, error)) {
+        g_prefix_error(error, "a keymap is default, vi, emacs or a file: ");
+        return false;
+    }
     return true;
 }
 

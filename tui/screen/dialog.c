@@ -1,7 +1,10 @@
 #include "tui/screen/dialog.h"
 
+#include "tui/screen/prompt.h"
+
 /* A question shows only once the keyboard has been still for this long, and until then keys are
- * dropped. So whatever was typed ahead, or is still repeating, answers nothing. */
+ * dropped. So whatever was typed ahead, or is still repeating, answers nothing. It also waits
+ * for a prompt to be finished. */
 #define STILLNESS_MS 300
 #define MOST_WIDTH 100
 #define LEAST_WIDTH 24
@@ -16,15 +19,24 @@ typedef struct {
     unsigned timer;
     bool due;     /* the stillness has lasted */
     bool legible; /* as last drawn */
-    bool wrong_word;
+    bool behind_prompt, wrong_word;
     GString *typed;
     int top, page;
 } Dialog;
 
+bool dialog_is_open(const Screen *screen)
+{
+    return screen->dialogs.length > 0 && !prompt_is_open();
+}
+
 static gboolean on_stillness(void *data)
 {
     Dialog *dialog = data;
+    bool was_typing = dialog->behind_prompt;
 
+    dialog->behind_prompt = prompt_is_open();
+    if (dialog->behind_prompt || was_typing)
+        return G_SOURCE_CONTINUE;
     dialog->timer = 0;
     dialog->due = dialog->screen->urgent = true;
     return G_SOURCE_REMOVE;
@@ -60,7 +72,7 @@ static void conclude(Screen *screen, bool yes)
 
     if (dialog->timer)
         g_source_remove(dialog->timer);
-    if (dialog_is_open(screen))
+    if (screen->dialogs.length)
         await_stillness(g_queue_peek_head(&screen->dialogs));
     dialog->answer(yes, dialog->data);
     g_string_free(dialog->typed, TRUE);
@@ -72,7 +84,7 @@ static void conclude(Screen *screen, bool yes)
 
 void dialogs_decline(Screen *screen)
 {
-    while (dialog_is_open(screen))
+    while (screen->dialogs.length)
         conclude(screen, false);
 }
 

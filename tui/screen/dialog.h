@@ -7,10 +7,8 @@
 /* Questions wait their turn. */
 void dialog_ask(Screen *screen, const Question *question, Answer *answer, void *data);
 
-static inline bool dialog_is_open(const Screen *screen)
-{
-    return screen->dialogs.length > 0;
-}
+/* Whether a question has the keyboard. */
+bool dialog_is_open(const Screen *screen);
 
 void dialog_input(Screen *screen, const Input *input);
 

@@ -80,6 +80,10 @@ static void draw_panes(Screen *screen, Area body)
         (screen->focus == PANE_DETAILS && details.height < 2))
         screen->focus = PANE_MAIN;
 
+    /* Left alone, the log shows the latest. */
+    if (screen->focus != PANE_LOG && !screen->log->paused)
+        view_select(screen->log, UINT_MAX);
+
     grid_draw(list, body, screen->focus == PANE_MAIN);
     draw_pane(screen->log, log, view_title(screen->log), screen->focus == PANE_LOG);
     draw_pane(screen->details, details, details_title(screen).text, screen->focus == PANE_DETAILS);

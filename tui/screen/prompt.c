@@ -154,6 +154,8 @@ static void start_readline(void)
     bind_editing_keys(vi_insertion_keymap);
     rl_initialize();
     rl_variable_bind("bell-style", "none");
+    /* In the C locale, readline would take the bytes of "é" for two Meta keys. */
+    rl_variable_bind("convert-meta", "off");
     take_over_completion(emacs_standard_keymap);
     take_over_completion(emacs_meta_keymap);
     take_over_completion(vi_insertion_keymap);

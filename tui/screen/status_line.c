@@ -47,7 +47,8 @@ static const Census *take_census(Screen *screen)
 
     if (census->revision == revision || now < census->taken_at + census->cost * patience)
         return census;
-    *census = (Census){.revision = revision, .news = news, .sm_lid = fabric->status.sm_lid, .taken_at = now};
+    *census = (Census){
+        .revision = revision, .news = news, .sm_lid = fabric->status.sm_lid, .taken_at = now};
     FOR_EACH_NODE(fabric, node) {
         census->switches += node_is_switch(node) && node_is_present(node);
         FOR_EACH_PORT(node, port)

@@ -96,8 +96,11 @@ static void catch_signals(const int *numbers, size_t count, void (*handler)(int)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
 
-    for (size_t i = 0; i < count; i++)
-        sigaction(numbers[i], &action, &terminal.former[numbers[i]]);
+    for (size_t i = 0; i < count; i++) {
+        sigaction(numbers[i], NULL, &terminal.former[numbers[i]]);
+        if (handler != on_fatal_signal || terminal.former[numbers[i]].sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
 }
 
 static void release_signals(const int *numbers, size_t count)

@@ -30,6 +30,7 @@ static void build(View *view)
     view->scale = view_least_scale(view);
     if (why_no_counters(view))
         return;
+    /* Not the table's own list, whose order by name would be thrown away. */
     FOR_EACH_NODE(view->session->fabric, node) {
         FOR_EACH_PORT(node, port) {
             if (port->peer && port_key_end(port) == port && view_admits_port(view, port))
