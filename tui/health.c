@@ -9,10 +9,10 @@
 
 #include <time.h>
 
-/* Some problems come and go with time alone, and colleagues acknowledge others. */
+/* Some problems come and go with time or totals alone, and colleagues acknowledge others. */
 #define REVIEW_SECONDS 10
-/* While the fabric keeps changing, finding problems takes no more than one part in this of our
- * time. */
+/* Finding problems takes no more than one part in this of our time: while the fabric keeps
+ * changing, and while it does not. */
 #define REST_FACTOR 30
 #define IDLE_REST_FACTOR 500
 #define SHORTEST_REST (50 * G_TIME_SPAN_MILLISECOND)

@@ -190,7 +190,6 @@ void counters_apply(Fabric *fabric, const Reading *reading)
     if (reading->after_clear)
         forget(counters);
     fabric->readings++;
-    fabric->revision += counters->status != reading->status;
     counters->status = reading->status;
     if (reading->status != READING_GOOD ||
         (counters->known && reading->time - counters->time < SHORTEST_INTERVAL))
