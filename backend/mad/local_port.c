@@ -165,7 +165,7 @@ bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **
         if (!best || merit(candidate) > merit(best))
             best = candidate;
     }
-    if (!is_usable(ports, best, error))
+    if (!is_usable(ports, best, error) || !best)
         return false;
     *port = *best;
     return true;

@@ -8,7 +8,7 @@
 #define STEPS_PER_NODE 4
 
 /* The patrol's budget is handed out in slices, so that an idle console wakes seldom. */
-#define REFILL_MS 40
+#define REFILL_MS 200
 
 typedef struct {
     unsigned sent;

@@ -206,8 +206,8 @@ static Event *event_from(Narrator *narrator, const Story *story, const Port *por
         mention(narrator, port->node, incident, kind);
         if (peer)
             mention(narrator, peer->node, incident, kind);
-    } else if (!node_is_switch(peer->node)) {
-        mention(narrator, peer->node, returned, MENTION_RETURN);
+    } else if (!node_is_switch(port->peer->node)) {
+        mention(narrator, port->peer->node, returned, MENTION_RETURN);
     }
     return event;
 }

@@ -11,6 +11,7 @@ typedef struct {
     Node *head;         /* the switch with the most links to the rest of the fabric */
     GPtrArray *members; /* the head too */
     GPtrArray *border;  /* the rest of the fabric's ports that lead to them */
+    Port *door;         /* one of them, or NULL */
     unsigned reports;
 } Group;
 
@@ -45,6 +46,7 @@ static void gather(Narrator *narrator, Group *group)
 
             if (far && !has_turned(narrator, far->node, group->arrived)) {
                 g_ptr_array_add(group->border, far);
+                group->door = group->door ? group->door : far;
                 links++;
             } else if (far && g_hash_table_add(inside, far->node)) {
                 g_ptr_array_add(group->members, far->node);
@@ -143,7 +145,7 @@ static char *list_details(const Group *group)
 static Event *compose(Narrator *narrator, const Group *group)
 {
     const NodeNote *note = g_hash_table_lookup(narrator->node_notes, group->head);
-    const Port *door = group->border->len ? group->border->pdata[0] : NULL;
+    const Port *door = group->door;
     bool is_own_link = door && door == narrator->engine->fabric->origin;
     g_autoptr(GString) text = g_string_new(node_label(group->head).text);
 
