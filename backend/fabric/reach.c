@@ -39,7 +39,7 @@ static bool take_in_peer(Reach *reach, Port *exit)
     return true;
 }
 
-static bool is_cut(GHashTable *cut, const Port *port)
+bool link_is_cut(GHashTable *cut, const Port *port)
 {
     return cut && (g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port))) ||
                    g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port->peer))));
@@ -62,7 +62,7 @@ Reach *reach_new(const Fabric *fabric, const Port *origin, GHashTable *cut)
         Node *node = queue->pdata[i];
 
         FOR_EACH_PORT(node, port) {
-            if (!port->peer || way_to(reach, port->peer->node).reached || is_cut(cut, port))
+            if (!port->peer || way_to(reach, port->peer->node).reached || link_is_cut(cut, port))
                 continue;
             if (take_in_peer(reach, port) && node_is_switch(port->peer->node))
                 g_ptr_array_add(queue, port->peer->node);

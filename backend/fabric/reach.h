@@ -19,6 +19,8 @@ Reach *reach_new(const Fabric *fabric, const Port *origin, GHashTable *cut);
 void reach_free(Reach *reach);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
 
+bool link_is_cut(GHashTable *cut, const Port *port);
+
 bool reach_has_node(const Reach *reach, const Node *node);
 
 /* The neighbour's port that leads to the node; NULL for the origin and for what is out of reach. */

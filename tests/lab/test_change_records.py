@@ -90,6 +90,14 @@ def test_timed_change_reverts_on_a_signal(lab, ending):
         wait_for_phys(lab, LEAF1, port, "LinkUp")
 
 
+def test_timed_change_reverts_although_a_packet_is_lost(lab):
+    lab.do("fault lose-request method=Set attribute=PortInfo skip=1 times=1")
+    change(lab, "-t", 200, "disable", "node00005", "--for", "0.1s")
+    wait_for_phys(lab, LEAF1, 2, "LinkUp")
+    assert ["not done" in event["text"] for event in events(lab, "change_result")] == [
+        False, True, False]
+
+
 def test_timed_change_that_cuts_our_own_link_reverts(lab):
     change(lab, "disable", "admin", "--force=self", "--for", "0.2s")
     wait_for_phys(lab, "0", 1, "LinkUp")

@@ -44,7 +44,8 @@ static void fill_action(Cell *cell, const void *row, Session *session, int which
 {
     g_autofree char *text = edit_text(&((const PlanStep *)row)->edit);
 
-    cell_printf(cell, "%s", text);
+    if (*text)
+        cell_printf(cell, "%s", text);
 }
 
 static void fill_outcome(Cell *cell, const void *row, Session *session, int which)

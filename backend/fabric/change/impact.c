@@ -13,12 +13,6 @@ typedef struct {
     unsigned nodes_kept, nodes_lost;
 } Study;
 
-bool link_is_cut(GHashTable *cut, const Port *port)
-{
-    return cut && (g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port))) ||
-                   g_hash_table_contains(cut, GUINT_TO_POINTER(port_id(port->peer))));
-}
-
 bool port_stays_in_reach(const Reach *reach, GHashTable *cut, const Port *port)
 {
     Route route;

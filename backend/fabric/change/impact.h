@@ -56,8 +56,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Impact, impact_free)
 /* Whether it does harm that `accepted` does not. */
 bool impact_exceeds(const Impact *impact, const Impact *accepted);
 
-bool link_is_cut(GHashTable *cut, const Port *port);
-
 /* Whether the agent that answers for the port is in reach, by a link that is not in `cut`. */
 bool port_stays_in_reach(const Reach *reach, GHashTable *cut, const Port *port);
 

@@ -28,19 +28,14 @@ char *edit_text(const PortEdit *edit)
     static const char *const verbs[] = {NULL, "disable", "enable", "retrain"};
     GString *text = g_string_new(NULL);
 
-    if (edit->speeds) {
-        Speed top = rate_best(edit->speeds);
-
-        g_string_append_printf(text, "allow up to %s", speed_name(top));
-    }
+    if (edit->speeds)
+        g_string_append_printf(text, "allow up to %s", speed_name(rate_best(edit->speeds)));
     if (edit->widths)
         g_string_append_printf(text, "allow up to %s", width_name(rate_best(edit->widths)));
     if (edit->fdr10)
         append_part(text, ", ", edit->fdr10 == FDR10_ENABLED ? "turn FDR10 on" : "turn FDR10 off");
     if (edit->link)
         append_part(text, " and ", verbs[edit->link]);
-    else
-        g_string_append(text, " at");
     return g_string_free(text, FALSE);
 }
 
@@ -57,12 +52,14 @@ char *step_text(const Fabric *fabric, const PlanStep *step)
 {
     g_autofree char *link = step_link_text(fabric, step);
     g_autofree char *edit = edit_text(&step->edit);
+    const char *at = step->edit.link ? "" : " at";
 
     if (step->outcome == OUTCOME_PLANNED)
-        return g_strdup_printf("%s %s", edit, link);
+        return g_strdup_printf("%s%s %s", edit, at, link);
     if (step->outcome == OUTCOME_UNCHANGED)
         return g_strdup_printf("%s: unchanged, %s", link, step->note);
-    return g_strdup_printf("%s %s: %s, %s", edit, link, outcome_name(step->outcome), step->note);
+    return g_strdup_printf("%s%s %s: %s, %s", edit, at, link, outcome_name(step->outcome),
+                           step->note);
 }
 
 char *link_state_text(const PortFacts *facts)
@@ -282,23 +279,36 @@ static void report_step(Report *report, const PlanStep *step)
         g_string_append_printf(report->text, "%s\n", text);
 }
 
+static void report_steps(Report *report, const GArray *steps)
+{
+    for (unsigned i = 0; i < MIN(steps->len, report->most); i++)
+        report_step(report, &g_array_index(steps, PlanStep, i));
+    if (steps->len > report->most)
+        g_string_append_printf(report->text, "and %u more ports\n", steps->len - report->most);
+}
+
+static void report_impact(Report *report)
+{
+    if (!report->impact->lost->len && !report->impact->blind->len)
+        g_string_append(report->text, "No host or switch loses the fabric.\n");
+    report_nodes(report);
+    report_hosts(report);
+    report_blind_links(report);
+    report_console_and_sm(report);
+    report_uplinks(report);
+}
+
 char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most)
 {
     Report report = {fabric, plan->impact, most, g_string_new(NULL)};
     g_autoptr(GHashTable) cut = plan_cut(plan);
+    bool steps_first = plan->steps->len <= 4; /* more would push the impact out of a dialog */
 
-    for (unsigned i = 0; i < MIN(plan->steps->len, most); i++)
-        report_step(&report, &g_array_index(plan->steps, PlanStep, i));
-    if (plan->steps->len > most)
-        g_string_append_printf(report.text, "and %u more ports\n", plan->steps->len - most);
-    if (g_hash_table_size(cut)) {
-        if (!plan->impact->lost->len && !plan->impact->blind->len)
-            g_string_append(report.text, "No host or switch loses the fabric.\n");
-        report_nodes(&report);
-        report_hosts(&report);
-        report_blind_links(&report);
-        report_uplinks(&report);
-        report_console_and_sm(&report);
-    }
+    if (steps_first)
+        report_steps(&report, plan->steps);
+    if (g_hash_table_size(cut))
+        report_impact(&report);
+    if (!steps_first)
+        report_steps(&report, plan->steps);
     return g_string_free(report.text, FALSE);
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define LOOK_INTERVAL_MS 250 /* for whether somebody has taken the change back */
+#define MOST_ATTEMPTS 3
 #define KEEP_PATIENCE_MS 15000
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     Timer *timer; /* NULL once it is being reverted */
     RevertRequest *waiter;
 
+    unsigned attempts;
     Order order;
     GArray *reverts;
     Change revert;
@@ -86,6 +88,24 @@ static void end(GError *error, void *data)
     g_free(timed);
 }
 
+/* One lost packet must not leave a port disabled. Each attempt is a change of its own, which reads
+ * the port first and writes only to one that is still disabled. */
+static void reverted(GError *error, void *data)
+{
+    Timed *timed = data;
+    bool left_disabled = false;
+
+    FOR_EACH_STEP(timed->revert.plan, step)
+        left_disabled |= step->edit.link == LINK_ENABLE && step->outcome > OUTCOME_DONE;
+    if (error || !left_disabled || ++timed->attempts == MOST_ATTEMPTS) {
+        end(error, timed);
+        return;
+    }
+    g_clear_pointer(&timed->revert.plan, plan_free);
+    g_array_set_size(timed->reverts, 0);
+    timed->timer = engine_after(timed->engine, LOOK_INTERVAL_MS, look, timed);
+}
+
 /* Disabling again may take away what the enabling brought, but nothing that was there before. */
 static bool loses_only_what_it_brought(const Timed *timed, const Plan *plan)
 {
@@ -118,7 +138,7 @@ static void planned(Plan *plan, GError *error, void *data)
     g_strlcpy(timed->revert.reason,
               g_get_monotonic_time() < timed->deadline ? "ibconsole is ending" : "its time is up",
               sizeof timed->revert.reason);
-    change_apply(timed->engine, &timed->revert, end, timed);
+    change_apply(timed->engine, &timed->revert, reverted, timed);
 }
 
 /* NULL if the change has been kept or taken back. */
