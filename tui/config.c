@@ -61,11 +61,9 @@ void config_run_text(Session *session, const char *name, const char *text)
         run_line(session, name, i + 1, g_strstrip(lines[i]));
 }
 
-/* "~/" is the home folder, and a relative path starts beside the file that names it. */
+/* A relative path starts beside the file that names it. */
 static char *resolve_path(const Sourcing *sourcing, const char *path)
 {
-    if (g_str_has_prefix(path, "~/"))
-        return g_build_filename(g_get_home_dir(), path + 2, NULL);
     if (!sourcing->path || g_path_is_absolute(path))
         return g_strdup(path);
 

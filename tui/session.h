@@ -29,9 +29,9 @@ struct Session {
     Settings settings;
     Options options;
 
-    Fabric *fabric;          /* NULL until the session is open */
-    Worker *worker;          /* NULL for a saved fabric */
-    bool discovered;         /* the first picture is in, or the file is read */
+    Fabric *fabric;   /* NULL until the session is open */
+    Worker *worker;   /* NULL for a saved fabric */
+    bool discovered;  /* the first picture is in, or the file is read */
     EventLog *events; /* never NULL; starts from the journal once the session watches */
 
     volatile sig_atomic_t quitting; /* set it to leave; SIGINT, SIGTERM and SIGHUP do */

@@ -81,6 +81,26 @@ void text_end_line(GString *out)
     text_append(out, "\n", 1);
 }
 
+char *text_expand_home(const char *word)
+{
+    bool is_file_of_names = *word == '@';
+    const char *path = word + is_file_of_names;
+
+    if (!g_str_has_prefix(path, "~/"))
+        return g_strdup(word);
+    return g_strconcat(is_file_of_names ? "@" : "", g_get_home_dir(), path + 1, NULL);
+}
+
+static char **expand_homes(char **words)
+{
+    for (char **word = words; *word; word++) {
+        g_autofree char *typed = *word;
+
+        *word = text_expand_home(typed);
+    }
+    return words;
+}
+
 char **text_split_words(const char *line, GError **error)
 {
     g_autoptr(GError) why = NULL;
@@ -90,7 +110,7 @@ char **text_split_words(const char *line, GError **error)
     g_autofree char *spaced =
         g_strdelimit(g_strconcat(line, g_str_has_suffix(line, "#") ? " " : "", NULL), "\t", ' ');
     if (g_shell_parse_argv(spaced, NULL, &words, &why))
-        return words;
+        return expand_homes(words);
     if (why->code == G_SHELL_ERROR_EMPTY_STRING)
         return g_new0(char *, 1);
 

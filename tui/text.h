@@ -31,7 +31,11 @@ void text_append_spaces(GString *out, size_t count);
 /* Drops the spaces at the end, and appends a newline. */
 void text_end_line(GString *out);
 
-/* Splits a line as a POSIX shell would. Gives no words for a blank line or a comment. */
+/* With the home folder in place of a leading "~/", also after an "@". */
+char *text_expand_home(const char *word);
+
+/* Splits a line as a POSIX shell would, expanding only "~/". A blank line or comment has no words.
+ */
 char **text_split_words(const char *line, GError **error);
 
 /* Quoted only if text_split_words() would need that. */

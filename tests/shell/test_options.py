@@ -110,6 +110,13 @@ def test_a_missing_file_stops_only_who_named_it(saved, config, name):
     assert "/nowhere" in saved("nodes", f"--{name}=/nowhere", status=2).stderr
 
 
+def test_a_tilde_is_the_home_folder(ibconsole, config, own_home):
+    config.write_text("source ~/more\n")
+    (own_home / "more").write_text("set window 3\n")
+    assert value(ibconsole, "window") == "3"
+    assert ibconsole("complete", "source", "~/mo").stdout == "~/more\n"
+
+
 def test_source_tells_a_good_file_from_a_bad_one(ibconsole, tmp_path):
     for text, status in (("set window 4\n", 0), ("set window 0\n", 2)):
         (tmp_path / "try").write_text(text)

@@ -8,16 +8,17 @@ void complete_files(Completion *completion)
 {
     const char *word = completion->word, *slash = strrchr(word, '/');
     g_autofree char *folder = g_strndup(word, slash ? slash + 1 - word : 0);
-    g_autoptr(GDir) dir = g_dir_open(*folder ? folder : ".", 0, NULL);
+    g_autofree char *real_folder = text_expand_home(*folder ? folder : "./");
+    g_autoptr(GDir) dir = g_dir_open(real_folder, 0, NULL);
     const char *typed = word + strlen(folder);
 
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
         if (!g_str_has_prefix(name, typed) || (*name == '.' && !*typed))
             continue;
 
-        g_autofree char *path = g_strconcat(folder, name, NULL);
+        g_autofree char *path = g_strconcat(real_folder, name, NULL);
         g_autofree char *match =
-            g_strconcat(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+            g_strconcat(folder, name, g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
         completion_offer(completion, match);
     }
 }
