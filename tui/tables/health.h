@@ -2,11 +2,19 @@
 #pragma once
 
 #include "backend/fabric/traffic.h"
-#include "tui/tables/table.h"
+#include "tui/tables/filter.h"
 
 /* Rows are Problems; those in a row's `related` are rows too. It collects the open ones. */
 extern const Table problems_table;
 extern const Table diff_table; /* rows are Problems */
+
+/* A new array of the rows, acknowledged ones included, with any finding that matches. */
+GPtrArray *problems_matching(Session *session, Filter *filter);
+
+/* The same, but naming a host also means its leaf, the leaf's uplinks and the subnet manager. */
+GPtrArray *problems_in_scope(Session *session, Filter *filter);
+/* The PortIds at both ends of the links in that scope, as a new array. */
+GArray *ports_in_scope(Session *session, Filter *filter);
 
 extern const Table hosts_table; /* rows are Hosts */
 

@@ -99,7 +99,7 @@ static void acknowledge(Call *call)
     health_update(call->session, !call->session->front_end->is_console);
 
     g_autoptr(GPtrArray) rows = call->arg_count || call_option(call, "all")
-                                    ? problems_matching(call)
+                                    ? problems_matching(call->session, call->query->filter)
                                     : problems_selected(call);
     g_autoptr(GPtrArray) acks =
         acks_for(rows, microseconds / G_USEC_PER_SEC, call_option(call, "reason"));

@@ -1,5 +1,4 @@
 /* problems, hosts and diff. */
-#include "backend/fabric/port.h"
 #include "backend/files/expected_file.h"
 #include "backend/requests/counters.h"
 #include "backend/requests/flaps.h"
@@ -20,87 +19,6 @@ void prepare_expected(Call *call)
         health_update(session, true);
     else
         call_fail_with(call, error);
-}
-
-/* The nodes that a FILTER names, and the leaves that they hang from. */
-typedef struct {
-    Call *call;
-    GHashTable *named, *leaves;
-} Scope;
-
-static Scope scope_of(Call *call)
-{
-    Scope scope = {call, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
-
-    FOR_EACH_NODE(call->session->fabric, node) {
-        if (!filter_matches_node(call->query->filter, node, call->session))
-            continue;
-        g_hash_table_add(scope.named, node);
-        FOR_EACH_PORT(node, port)
-            if (!node_is_switch(node) && port_cabled_peer(port))
-                g_hash_table_add(scope.leaves, port_cabled_peer(port)->node);
-    }
-    return scope;
-}
-
-static void scope_clear(Scope *scope)
-{
-    g_hash_table_unref(scope->named);
-    g_hash_table_unref(scope->leaves);
-}
-
-/* Of a leaf, all but its links to other people's hosts. */
-static bool scope_has_port(const Scope *scope, const Port *port)
-{
-    if (!port || g_hash_table_contains(scope->named, port->node))
-        return port != NULL;
-
-    const Port *far = port_cabled_peer(port);
-    return g_hash_table_contains(scope->leaves, port->node) &&
-           (!port->number || (far && node_is_switch(far->node)));
-}
-
-static bool is_in_scope(const Scope *scope, const Problem *finding)
-{
-    Call *call = scope->call;
-    bool concerns_all = finding->kind == PROBLEM_NO_SM || finding->kind == PROBLEM_TWO_MASTERS;
-
-    if (filter_matches(call->query->filter, finding, call->session))
-        return true;
-    return ((concerns_all && g_hash_table_size(scope->named)) ||
-            scope_has_port(scope, place_port(&finding->at)) ||
-            scope_has_port(scope, place_port(&finding->peer))) &&
-           filter_matches_rest(call->query->filter, finding, call->session);
-}
-
-/* A row is meant if any of its findings is. Only `problems` looks beyond the nodes named: to `ack`
- * a host must not hide its leaf's uplinks. */
-static GPtrArray *rows_matching(Call *call, bool with_leaves)
-{
-    const Problems *problems = health_problems(call->session);
-    bool is_scoped = with_leaves && filter_names_nodes(call->query->filter);
-    Scope scope = is_scoped ? scope_of(call) : (Scope){0};
-    GPtrArray *rows = g_ptr_array_new();
-
-    for (unsigned row = 0; row < problems->rows->len; row++) {
-        const Problem *finding;
-        bool matches = false;
-
-        for (unsigned i = 0; !matches && (finding = problem_finding(problems->rows->pdata[row], i));
-             i++)
-            matches = is_scoped ? is_in_scope(&scope, finding)
-                                : filter_matches(call->query->filter, finding, call->session);
-        if (matches)
-            g_ptr_array_add(rows, problems->rows->pdata[row]);
-    }
-    if (is_scoped)
-        scope_clear(&scope);
-    return rows;
-}
-
-GPtrArray *problems_matching(Call *call)
-{
-    return rows_matching(call, false);
 }
 
 static void keep_read_error(Call *call, Request *request)
@@ -133,19 +51,6 @@ void start_problems(Call *call)
         read_errors(call, NULL);
 }
 
-static void read_errors_in_scope(Call *call)
-{
-    g_autoptr(GPtrArray) ports = g_ptr_array_new();
-    Scope scope = scope_of(call);
-
-    FOR_EACH_NODE(call->session->fabric, node)
-        FOR_EACH_PORT(node, port)
-            if (port_has_counted_link(port) && scope_has_port(&scope, port))
-                g_ptr_array_add(ports, port);
-    scope_clear(&scope);
-    read_errors(call, link_end_ids(ports));
-}
-
 void call_examine(Call *call, Step *then)
 {
     const char *thresholds = call_option(call, "threshold-file");
@@ -161,7 +66,7 @@ void call_examine(Call *call, Step *then)
     if (reads_counters(call))
         call_submit(call, recall_flaps_request_new(), NULL);
     if (reads_counters(call) && filter_names_nodes(call->query->filter))
-        read_errors_in_scope(call);
+        read_errors(call, ports_in_scope(call->session, call->query->filter));
     call_when_idle(call, then);
 }
 
@@ -194,7 +99,8 @@ static void show_problems(Call *call)
     health_update(call->session, reads_counters(call));
     health_forget_mended(call->session);
 
-    g_autoptr(GPtrArray) matching = rows_matching(call, true), rows = g_ptr_array_new();
+    g_autoptr(GPtrArray) matching = problems_in_scope(call->session, call->query->filter),
+                         rows = g_ptr_array_new();
     const GError *unread = call->data;
     unsigned open = 0;
 

@@ -23,9 +23,6 @@ void run_diff(Call *call);
 /* Reads what problems are found from, and goes on; health_update() is left to the step. */
 void call_examine(Call *call, Step *then);
 
-/* A new array of the rows of problems that the call's FILTER means, acknowledged ones included. */
-GPtrArray *problems_matching(Call *call);
-
 void run_ack(Call *call);
 void run_unack(Call *call);
 void run_acks(Call *call);
