@@ -14,3 +14,6 @@ void export_dot(FILE *out, const Fabric *fabric);
 
 /* Slurm's topology.conf, for its tree plugin. */
 void export_slurm(FILE *out, const Fabric *fabric);
+
+/* Fails if no host has a name, since Slurm takes no empty topology. */
+bool export_slurm_check(const Fabric *fabric, GError **error);

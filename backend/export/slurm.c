@@ -2,6 +2,7 @@
 #include "backend/export/export.h"
 
 #include "backend/export/hostlist.h"
+#include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
 #include "backend/fabric/node_list.h"
 #include "backend/fabric/tiers.h"
@@ -90,6 +91,17 @@ static void write_omissions(FILE *out, const Fabric *fabric)
     for (unsigned i = 0; i < adapters->len; i++)
         fprintf(out, "# Left out, as its description is no host name: adapter " GUID_FORMAT "\n",
                 ((Node *)adapters->pdata[i])->guid);
+}
+
+bool export_slurm_check(const Fabric *fabric, GError **error)
+{
+    FOR_EACH_NODE(fabric, node)
+        if (node_is_present(node) && slurm_name(node))
+            return true;
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                "no adapter's description tells its host's name: run rdma-ndd on the hosts, or "
+                "name them in a node name map");
+    return false;
 }
 
 void export_slurm(FILE *out, const Fabric *fabric)

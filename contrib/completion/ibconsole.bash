@@ -14,7 +14,7 @@ _ibconsole() {
     # bash replaces only the end of the word, $2.
     local word=${words[-1]} end=${2//\\/}
     local kept=$((${#word} - ${#end}))
-    [[ $end != "~/"* ]] || kept=0
+    [[ $end != \~/* ]] || kept=0
 
     COMPREPLY=()
     while IFS= read -r match; do

@@ -125,3 +125,9 @@ def test_slurm_joins_a_ring_and_its_host_lists_lose_no_name(ibconsole, tmp_path)
             dump.adapter(f"{name} mlx5_0", (switch, port))
     tree = slurm_tree(ibconsole.loading(dump.write(tmp_path / "dump")))
     assert sorted(tree[switch][1] for switch in tree["fabric"][1]) == sorted(names)
+
+
+def test_slurm_gets_no_empty_topology(nasty, tmp_path):
+    (tmp_path / "conf").write_text("old")
+    assert "name map" in nasty("export", "slurm", tmp_path / "conf", status=2).stderr
+    assert (tmp_path / "conf").read_text() == "old"

@@ -19,7 +19,7 @@ def widener(tmp_path_factory):
     library = tmp_path_factory.mktemp("ipoib") / "wide_addresses.so"
     flags = run("pkg-config", "--cflags", "--libs", "libnl-route-3.0", status=0).stdout.split()
     run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library,
-        Path(__file__).with_name("wide_addresses.c"), *flags, "-ldl", status=0)
+        Path(ipoib.__file__).with_name("wide_addresses.c"), *flags, "-ldl", status=0)
     return library
 
 
@@ -105,7 +105,8 @@ def test_what_cannot_be_resolved_says_why(on_ipoib, address, status, words):
 
 def test_an_address_names_a_node(on_ipoib):
     assert on_ipoib.json("show", "ip:10.1.0.2") == on_ipoib.json("show", "node1")
-    assert "store.example.org HCA-1" in {row["node"] for row in on_ipoib.json("ports", "IP:10.1.0.3")}
+    rows = on_ipoib.json("ports", "IP:10.1.0.3")
+    assert "store.example.org HCA-1" in {row["node"] for row in rows}
 
 
 @pytest.mark.threaded

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from support.paths import BUILD_DIR, IBCONSOLE, LAB, ROOT
-from support.program import run
 
 DOCS = ROOT / "docs"
 COMPLETION = ROOT / "contrib" / "completion"
@@ -97,7 +96,8 @@ def test_a_recipe_works_as_written(terminal, tmp_path, recipe):
         if "--follow" in line:
             screen.wait_for(r"leaf04 \[12\]")
             screen.press("C-c")
-        screen.wait_until(lambda: prompts() > before or "[y/N]" in last_line(), "an end or a question")
+        screen.wait_until(lambda: prompts() > before or "[y/N]" in last_line(),
+                          "an end or a question")
         if "[y/N]" in last_line():
             screen.type("y\r")
         screen.wait_until(lambda: prompts() > before, "the end")

@@ -13,6 +13,7 @@
 typedef struct {
     const char *name;
     void (*write)(FILE *out, const Fabric *fabric);
+    bool (*check)(const Fabric *fabric, GError **error); /* may be NULL */
     bool has_counters;
 } FileFormat;
 
@@ -26,7 +27,7 @@ static const FileFormat topology_format = {"topology", dump_write};
 static const FileFormat export_formats[] = {
     {"prometheus", export_prometheus, .has_counters = true},
     {"dot", export_dot},
-    {"slurm", export_slurm},
+    {"slurm", export_slurm, export_slurm_check},
     {0},
 };
 
@@ -47,6 +48,8 @@ static void write_fabric(Call *call, const FileFormat *format, const char *path)
     bool in_console = call->session->front_end->is_console;
     GError *error = NULL;
 
+    if (format->check && !format->check(output.fabric, &error))
+        return call_fail_with(call, error);
     if (!is_standard_output(path)) {
         if (!output_file_write(path, write_output, &output, &error))
             return call_fail_with(call, error);
