@@ -26,7 +26,9 @@ static void time_plan(const char *what, const Fabric *fabric, Action action, GAr
         times[round] = g_get_monotonic_time() - start;
     }
     qsort(times, ROUNDS, sizeof *times, compare_times);
-    printf("%s\t%.2f\n", what, (double)times[ROUNDS / 2] / 1000);
+
+    int64_t median = times[ROUNDS / 2];
+    printf("%s\t%.2f\n", what, (double)median / 1000);
     g_array_unref(ports);
 }
 

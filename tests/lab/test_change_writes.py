@@ -1,8 +1,12 @@
 """The right port, once: what is sent, and what is said when no answer comes."""
+import signal
+import subprocess
+
 import pytest
 
 from support.changes import LEAF0, LEAF1, SET, change, phys, port_info, wait_for_phys
 from support.lab import KEEP_LIMITS, topology
+from support.paths import IBCONSOLE
 
 KEY = "0x5ec2e75ec2e7"
 FDR10 = topology([("admin", 1, "sw", 1, "4xFDR10"), ("node", 1, "sw", 2, "4xFDR10")], {"sw": 4})
@@ -89,6 +93,18 @@ def test_set_is_never_sent_again(lab, fault, status, said, state):
     assert said in change(lab, "-t", 200, "disable", "node00005", status=status)
     assert lab.sets() == {SET: 1}
     assert phys(lab, LEAF1, 2) == state
+
+
+def test_after_silence_the_port_is_read_back_by_another_route(lab):
+    lab.do("fault lose-reply method=Set attribute=PortInfo times=1")
+    process = lab.popen(IBCONSOLE, "-t", 1000, "disable", "node00005", "--yes",
+                        stdout=subprocess.PIPE, text=True)
+    wait_for_phys(lab, LEAF1, 2, "Disabled")
+    process.send_signal(signal.SIGSTOP)
+    lab.do("unplug pod00-leaf01 5")
+    process.send_signal(signal.SIGCONT)
+    assert "done, now Down/Disabled" in process.communicate()[0]
+    assert lab.sets() == {SET: 1}
 
 
 @pytest.mark.parametrize("level", [0, 1])

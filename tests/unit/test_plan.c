@@ -259,6 +259,7 @@ static void fall_silent(Fabric *fabric, Port *port)
 
 static void unplug(Fabric *fabric, Port *port)
 {
+    g_assert(port);
     port->facts = port->peer->facts = (PortFacts){.state = STATE_DOWN, .phys = PHYS_POLLING};
     fabric_unlink(fabric, port);
 }
@@ -295,7 +296,8 @@ static void test_any_sm_may_be_the_master_unless_that_is_found(void)
 static void test_hosts_of_one_name_are_several(void)
 {
     g_autoptr(Fabric) fabric = small_tree();
-    Port *ports[] = {&fabric_node_at(fabric, 2)->ports[5], &fabric_node_at(fabric, 2)->ports[6]};
+    Node *leaf = fabric->nodes->pdata[2];
+    Port *ports[] = {&leaf->ports[5], &leaf->ports[6]};
 
     for (unsigned i = 0; i < G_N_ELEMENTS(ports); i++)
         node_set_description(fabric, ports[i]->peer->node, "image HCA-1", DESCRIPTION_SIZE);
