@@ -9,7 +9,15 @@ tui = declare_dependency(
   dependencies: tui_dependencies,
 )
 
+sanitizer_support = []
+if get_option('b_sanitize') == 'thread'
+  sanitizer_support = declare_dependency(
+    sources: files('../tests/support/thread_sanitizer.c'),
+    link_args: ['-Wl,--wrap=g_async_queue_push,--wrap=g_async_queue_try_pop'],
+  )
+endif
+
 ibconsole = executable('ibconsole', 'main.c',
-  dependencies: tui,
+  dependencies: [tui, sanitizer_support],
   install: true,
 )
