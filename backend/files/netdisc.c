@@ -42,9 +42,11 @@ static int spawn_child(Netdisc *netdisc, int cache_fd)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
+    /* On ibsim a program must pose as an SM to get Reports, and a port takes only one such. */
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "SIM_SET_ISSM");
     char *argv[] = {"ibconsole", NETDISC_CHILD_ARGUMENT, NULL};
     int failure =
-        posix_spawn(&netdisc->pid, "/proc/self/exe", &actions, &attributes, argv, environ);
+        posix_spawn(&netdisc->pid, "/proc/self/exe", &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

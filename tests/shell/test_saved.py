@@ -5,10 +5,13 @@ import re
 import resource
 import signal
 import stat
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from support.dumps import Dump, links_in, links_of_rows
+from support.dumps import Dump, links_in, links_of_rows, small_cluster
+from support.program import Ibconsole, wait_until
 
 ROUTER_AND_CHASSIS = """\
 Chassis 1 (guid 0x8f10400400100)
@@ -257,3 +260,40 @@ def test_a_corrupt_cache_is_an_error_and_no_crash(cached, ibconsole, small_dump,
     (tmp_path / "bad").write_bytes(good[:-1])
     assert "damaged" in ibconsole("--load-cache", tmp_path / "bad", "ports", status=2).stderr
     assert "--load" in ibconsole("--load-cache", small_dump, "ports", status=2).stderr
+
+
+def child_of(process):
+    return wait_until(lambda: [int(pid) for task in Path(f"/proc/{process.pid}/task").iterdir()
+                               for pid in (task / "children").read_text().split()], "a child")[0]
+
+
+@pytest.fixture
+def stalled(lab):
+    """A discovery in which libibnetdisc waits for a hung node."""
+    lab.do("hang node00005")
+    process = lab.popen(Ibconsole.path, "--discovery", "ibnetdisc", "-t", "60000", "ports",
+                        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return process, child_of(process)
+
+
+def test_a_crash_of_libibnetdisc_is_reported(stalled):
+    process, child = stalled
+    os.kill(child, signal.SIGKILL)
+    assert "libibnetdisc crashed" in process.communicate(timeout=60)[1]
+    assert process.returncode == 3
+
+
+def test_libibnetdisc_does_not_outlive_us(stalled):
+    process, child = stalled
+    process.terminate()
+    process.wait(timeout=30)
+    assert not Path(f"/proc/{child}").exists()
+
+
+@pytest.mark.threaded
+def test_the_console_on_ibsim_starts_from_libibnetdisc(ibsim, console, small_dump):
+    sim = ibsim(small_dump, sm=True)
+    screen = console("--discovery", "ibnetdisc", env=sim.trap_env, cwd=sim.folder, size=(120, 30))
+    screen.wait_for("4 switches.* 14 links.*traps live")
+    sim.do(f'Unlink "{small_cluster()["leaf2"].id}"[3]')
+    screen.wait_for(r"leaf2 \[3\] to node10.*Down")
