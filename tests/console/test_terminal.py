@@ -30,8 +30,7 @@ def has_ended(pid):
     "how", ["q", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGABRT", "SIGSEGV"])
 def test_terminal_is_restored(offline, config, tmp_path, how):
     config("set mouse on\n")
-    screen = offline(cwd=tmp_path, variables={"ASAN_OPTIONS": "handle_segv=0",
-                                              "TSAN_OPTIONS": "handle_segv=0"})
+    screen = offline(cwd=tmp_path)
     assert screen.ask("alternate_on") == screen.ask("mouse_any_flag") == "1"
     if how == "q":
         screen.press("q")

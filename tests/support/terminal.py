@@ -49,10 +49,14 @@ class Terminal:
         """One of tmux's facts about the pane, such as `alternate_on`."""
         return self.tmux("display", "-p", f"#{{{name}}}").strip()
 
+    def _children(self):
+        with contextlib.suppress(OSError):
+            return Path(f"/proc/{self._shell}/task/{self._shell}/children").read_text().split()
+        return []
+
     @property
     def pid(self):
-        children = Path(f"/proc/{self._shell}/task/{self._shell}/children")
-        return int(wait_until(children.read_text, "the program to start").split()[0])
+        return int(wait_until(self._children, "the program to start")[0])
 
     def press(self, *keys):
         """Keys by tmux's names: "t", "Enter", "Escape", "C-r", "Down"."""
@@ -138,6 +142,12 @@ class Terminal:
         with contextlib.suppress(AssertionError):
             self.tmux("kill-server")
 
+    def terminate(self):
+        if self.status is None and (children := self._children()):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(children[0]), signal.SIGTERM)
+            wait_until(lambda: not self._children(), "the program to end")
+
     def close(self):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._shell, signal.SIGKILL)
@@ -154,9 +164,23 @@ def terminal():
 
 
 @pytest.fixture
-def console(terminal):
-    """`console(*options, env=, cwd=, size=)` starts ibconsole, with --load or a lab's env."""
-    def start(*words, **options):
-        assert "--load" in words or "LD_PRELOAD" in options["env"], "this could open a real adapter"
-        return terminal(IBCONSOLE, *words, **options)
-    return start
+def console(terminal, tmp_path):
+    """`console(*options, env=, cwd=, size=)` starts ibconsole, with --load or a lab's env.
+
+    It is ended in good order afterwards, and the test fails if a sanitizer has reported on it.
+    """
+    started = []
+
+    def start(*words, env=None, **options):
+        assert "--load" in words or "LD_PRELOAD" in env, "this could open a real adapter"
+        env = dict(env or os.environ)
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            env[name] = f"{env.get(name, '')}:handle_segv=0:log_path={tmp_path}/sanitizer"
+        started.append(terminal(IBCONSOLE, *words, env=env, **options))
+        return started[-1]
+
+    yield start
+    for screen in started:
+        screen.terminate()
+    reports = [path.read_text() for path in tmp_path.glob("sanitizer.*")]
+    assert not reports, reports[0]

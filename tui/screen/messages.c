@@ -31,7 +31,7 @@ static GList *first_shown(Screen *screen)
 void messages_draw(Screen *screen, Area area)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    Style styles[MOST_LINES];
+    Style styles[MOST_LINES] = {0};
 
     for (GList *link = first_shown(screen); link; link = link->next) {
         const Event *message = link->data;

@@ -287,7 +287,7 @@ void prompt_draw_matches(Area area)
         width = MAX(width, (int)strlen(matches->pdata[i]) + 2);
     int total = (int)matches->len, across = MAX((area.width - 1) / MAX(width, 1), 1);
     int lines = MIN((total + across - 1) / across, MIN(MATCH_LINES, area.height - 1));
-    int page = lines * across, first = MAX(prompt.chosen, 0) / page * page;
+    int page = MAX(lines, 1) * across, first = MAX(prompt.chosen, 0) / page * page;
 
     Pen pen = pen_at(area, area.height - lines - 1);
     pen_printf(&pen, STYLE_DIM, "─ %d matches ", total);

@@ -61,7 +61,7 @@ void styles_apply(void)
     bool colored = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                    use_default_colors() == OK;
 
-    for (short i = 0; i < STYLE_COUNT; i++) {
+    for (int i = 0; i < STYLE_COUNT; i++) {
         const Look *look = &looks[i];
         bool plain = look->foreground == COLOR_DEFAULT && look->background == COLOR_DEFAULT;
         bool paired = colored && !plain &&

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -127,11 +128,11 @@ static bool start_curses(GError **error)
     /* Exported sizes would override the real one for good. */
     use_tioctl(TRUE);
     use_env(FALSE);
-    terminal.screen = newterm(NULL, stdout, stdin);
-    if (terminal.screen && tigetstr("cup"))
-        return true;
+    int found;
+    if (setupterm(NULL, STDOUT_FILENO, &found) == OK && tigetstr("cup"))
+        terminal.screen = newterm(NULL, stdout, stdin);
     if (terminal.screen)
-        endwin();
+        return true;
     g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
                 "terminal type \"%s\" is unknown here or cannot move the cursor; try TERM=xterm",
                 type ? type : "");

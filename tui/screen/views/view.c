@@ -6,14 +6,13 @@
  * less when an event tells that something has really happened. */
 #define IDLE_PATIENCE 300
 #define EVENT_PATIENCE 8
-#define SCROLL_MARGIN 2
 
 typedef struct {
     GHashTable *chosen; /* RowKey to Fold */
     Fold rest;
 } Folds;
 
-struct ViewPrivate {
+struct ViewInner {
     Folds folds[2];     /* a filter's results fold by themselves */
     GHashTable *peeked; /* RowKeys that are open only to show what was revealed */
     Row kept;
@@ -31,10 +30,10 @@ View *view_new(Screen *screen, const ViewType *type, void *state)
     view->rows = g_array_new(FALSE, FALSE, sizeof(Row));
     view->widths = g_array_new(FALSE, TRUE, sizeof(int));
     view->lanes = 1;
-    view->private = g_new0(struct ViewPrivate, 1);
-    view->private->folds[0].chosen = g_hash_table_new(NULL, NULL);
-    view->private->folds[1].chosen = g_hash_table_new(NULL, NULL);
-    view->private->peeked = g_hash_table_new(NULL, NULL);
+    view->inner = g_new0(struct ViewInner, 1);
+    view->inner->folds[0].chosen = g_hash_table_new(NULL, NULL);
+    view->inner->folds[1].chosen = g_hash_table_new(NULL, NULL);
+    view->inner->peeked = g_hash_table_new(NULL, NULL);
     if (type->table) {
         view->query = query_new(type->table, FORMAT_TEXT);
         view_set_columns(view, NULL, NULL);
@@ -49,12 +48,12 @@ void view_free(View *view)
     g_clear_pointer(&view->query, query_free);
     if (view->state && view->type->free_state)
         view->type->free_state(view->state);
-    g_hash_table_unref(view->private->folds[0].chosen);
-    g_hash_table_unref(view->private->folds[1].chosen);
-    g_hash_table_unref(view->private->peeked);
+    g_hash_table_unref(view->inner->folds[0].chosen);
+    g_hash_table_unref(view->inner->folds[1].chosen);
+    g_hash_table_unref(view->inner->peeked);
     g_array_unref(view->rows);
     g_array_unref(view->widths);
-    g_free(view->private);
+    g_free(view->inner);
     g_free(view->filter_text);
     g_free(view->title);
     g_free(view);
@@ -72,7 +71,7 @@ bool view_is_narrowed(const View *view)
 
 static Folds *folds_of(const View *view)
 {
-    return &view->private->folds[view_is_narrowed(view)];
+    return &view->inner->folds[view_is_narrowed(view)];
 }
 
 Row *view_add(View *view, Row row)
@@ -83,7 +82,7 @@ Row *view_add(View *view, Row row)
 
 Fold view_fold_of(const View *view, RowKey key)
 {
-    if (view->expanded || g_hash_table_contains(view->private->peeked, GSIZE_TO_POINTER(key)))
+    if (view->expanded || g_hash_table_contains(view->inner->peeked, GSIZE_TO_POINTER(key)))
         return FOLD_OPEN;
     return GPOINTER_TO_UINT(g_hash_table_lookup(folds_of(view)->chosen, GSIZE_TO_POINTER(key)));
 }
@@ -110,7 +109,7 @@ bool view_admits(View *view, const void *item)
 
 PortId view_kept_port(const View *view)
 {
-    return view->private->kept.port;
+    return view->inner->kept.port;
 }
 
 static int find_row(const GArray *rows, RowKey key, PortId port)
@@ -130,7 +129,7 @@ static int find_row(const GArray *rows, RowKey key, PortId port)
 /* The selection keeps its row, and the row its line on screen. */
 static void restore_selection(View *view)
 {
-    const Row *kept = &view->private->kept;
+    const Row *kept = &view->inner->kept;
     unsigned last = MAX(view->rows->len, 1) - 1, line = view->cursor - MIN(view->top, view->cursor);
 
     if (!view->settled) {
@@ -145,46 +144,46 @@ static void restore_selection(View *view)
 
 static void rebuild(View *view)
 {
-    struct ViewPrivate *private = view->private;
+    struct ViewInner *inner = view->inner;
     int64_t start = g_get_monotonic_time();
 
     if (view_row(view, view->cursor))
-    private->kept = *view_row(view, view->cursor);
+        inner->kept = *view_row(view, view->cursor);
     g_array_set_size(view->rows, 0);
     view->home = 0;
     view->type->build(view);
     restore_selection(view);
-    private->built = true;
-    private->stirred = false;
-    private->built_at = g_get_monotonic_time();
-    private->cost = private->built_at - start;
+    inner->built = true;
+    inner->stirred = false;
+    inner->built_at = g_get_monotonic_time();
+    inner->cost = inner->built_at - start;
 }
 
 void view_refresh(View *view)
 {
-    struct ViewPrivate *private = view->private;
+    struct ViewInner *inner = view->inner;
     const ViewType *type = view->type;
     uint64_t validity = type->validity ? type->validity(view) : 0;
     uint64_t freshness = type->freshness ? type->freshness(view) : 0;
-    bool eager = private->stirred || !view->session->discovered;
-    int64_t due = private->built_at + private->cost * (eager ? EVENT_PATIENCE : IDLE_PATIENCE);
+    bool eager = inner->stirred || !view->session->discovered;
+    int64_t due = inner->built_at + inner->cost * (eager ? EVENT_PATIENCE : IDLE_PATIENCE);
 
-    if (private->built && validity == private->validity &&
-        (freshness == private->freshness || view->paused || g_get_monotonic_time() < due))
+    if (inner->built && validity == inner->validity &&
+        (freshness == inner->freshness || view->paused || g_get_monotonic_time() < due))
         return;
-    private->validity = validity;
-    private->freshness = freshness;
+    inner->validity = validity;
+    inner->freshness = freshness;
     rebuild(view);
 }
 
 void view_invalidate(View *view)
 {
-    view->private->built = false;
+    view->inner->built = false;
 }
 
 void view_stir(View *view)
 {
-    view->private->stirred = true;
+    view->inner->stirred = true;
 }
 
 Row *view_selected(View *view)
@@ -237,56 +236,9 @@ int view_parent(const View *view, unsigned index)
     return index < view->rows->len ? parent_in(view->rows, index) : -1;
 }
 
-void view_select(View *view, unsigned index)
-{
-    unsigned last = MAX(view->rows->len, 1) - 1;
-
-    view->cursor = MIN(index, last);
-    view->settled = !view->type->follows || view->cursor < last;
-}
-
-static unsigned last_top(const View *view)
-{
-    return view->rows->len - MIN(view_page(view), view->rows->len);
-}
-
-static unsigned stepped(unsigned from, int by, unsigned most)
-{
-    return CLAMP((int64_t)from + by, 0, (int64_t)most);
-}
-
-void view_move(View *view, int rows)
-{
-    view_refresh(view);
-    view_select(view, stepped(view->cursor, rows, view->type->pager ? last_top(view) : UINT_MAX));
-}
-
-void view_scroll(View *view, int rows)
-{
-    view_move(view, rows);
-    view->top = stepped(view->top, rows, last_top(view));
-}
-
-void view_place(View *view, Area area)
-{
-    if (area.width != view->area.width)
-        g_array_set_size(view->widths, 0);
-    view->area = area;
-    view_refresh(view);
-
-    unsigned page = view_page(view), margin = MIN(SCROLL_MARGIN, (page - 1) / 4);
-    if (view->type->pager)
-        view->top = view->cursor;
-    else if (view->cursor < view->top + margin)
-        view->top = view->cursor - MIN(margin, view->cursor);
-    else if (view->cursor + margin >= view->top + page)
-        view->top = view->cursor + margin + 1 - page;
-    view->top = MIN(view->top, last_top(view));
-}
-
 void view_set_fold(View *view, RowKey key, Fold fold)
 {
-    g_hash_table_remove(view->private->peeked, GSIZE_TO_POINTER(key));
+    g_hash_table_remove(view->inner->peeked, GSIZE_TO_POINTER(key));
     g_hash_table_insert(folds_of(view)->chosen, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(fold));
     view->settled = true;
     view_invalidate(view);
@@ -297,7 +249,7 @@ void view_fold_all(View *view, Fold fold)
     view_refresh(view);
     while (fold == FOLD_CLOSED && view_parent(view, view->cursor) >= 0)
         view->cursor = view_parent(view, view->cursor);
-    g_hash_table_remove_all(view->private->peeked);
+    g_hash_table_remove_all(view->inner->peeked);
     g_hash_table_remove_all(folds_of(view)->chosen);
     folds_of(view)->rest = fold;
     view->settled = true;
@@ -321,13 +273,13 @@ GArray *view_all_rows(View *view)
 
 void view_reveal_row(View *view, const GArray *all, unsigned index)
 {
-    struct ViewPrivate *private = view->private;
+    struct ViewInner *inner = view->inner;
     unsigned top = view->top;
 
-    g_hash_table_remove_all(private->peeked);
+    g_hash_table_remove_all(inner->peeked);
     for (int above = parent_in(all, index); above >= 0; above = parent_in(all, above))
-        g_hash_table_add(private->peeked, GSIZE_TO_POINTER(g_array_index(all, Row, above).key));
-    private->kept = g_array_index(all, Row, index);
+        g_hash_table_add(inner->peeked, GSIZE_TO_POINTER(g_array_index(all, Row, above).key));
+    inner->kept = g_array_index(all, Row, index);
     g_array_set_size(view->rows, 0);
     view->settled = true;
     rebuild(view);
@@ -348,7 +300,7 @@ bool view_reveal(View *view, RowKey key, PortId port)
 
 void view_narrowing_changed(View *view)
 {
-    Folds *folds = &view->private->folds[1];
+    Folds *folds = &view->inner->folds[1];
 
     g_hash_table_remove_all(folds->chosen);
     folds->rest = FOLD_NONE;
@@ -360,45 +312,4 @@ void view_narrowing_changed(View *view)
         view->settled = false;
     else if (row && (view->settled || !view->type->follows))
         view_reveal(view, row->key, row->port);
-}
-
-bool view_set_filter(View *view, const char *text, GError **error)
-{
-    if (view->query) {
-        Filter *filter = *text ? filter_parse(view->query->table, text, error) : NULL;
-        if (*text && !filter)
-            return false;
-        g_clear_pointer(&view->query->filter, filter_free);
-        view->query->filter = filter;
-    }
-    if (g_strcmp0(text, view->filter_text ?: "") != 0) {
-        g_free(view->filter_text);
-        view->filter_text = *text ? g_strdup(text) : NULL;
-        view_narrowing_changed(view);
-    } else {
-        view_invalidate(view);
-    }
-    return true;
-}
-
-bool view_set_columns(View *view, const char *names, GError **error)
-{
-    const char *usual = view->type->columns ?: view->query->table->text_columns;
-
-    if (!query_set_columns(view->query, names ?: usual, error))
-        return false;
-    /* Else they would be fetched for the whole fabric; rows on screen are read anyway. */
-    g_clear_pointer(&view->query->named, g_ptr_array_unref);
-    view->columns_skipped = 0;
-    g_array_set_size(view->widths, 0);
-    return true;
-}
-
-char *column_names(const GPtrArray *columns)
-{
-    GString *names = g_string_new(NULL);
-
-    for (unsigned i = 0; i < columns->len; i++)
-        g_string_append_printf(names, i ? ",%s" : "%s", ((const Column *)columns->pdata[i])->name);
-    return g_string_free(names, FALSE);
 }

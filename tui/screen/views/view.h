@@ -104,7 +104,7 @@ struct View {
 
     /* While building: every fold counts as open. */
     bool expanded;
-    struct ViewPrivate *private;
+    struct ViewInner *inner;
 };
 
 /* Takes over `state`. */
