@@ -121,6 +121,17 @@ bool terminal_check(GError **error)
     return true;
 }
 
+static bool can_move_cursor(void)
+{
+    int found;
+
+    if (setupterm(NULL, STDOUT_FILENO, &found) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 static bool start_curses(GError **error)
 {
     const char *type = g_getenv("TERM");
@@ -128,8 +139,7 @@ static bool start_curses(GError **error)
     /* Exported sizes would override the real one for good. */
     use_tioctl(TRUE);
     use_env(FALSE);
-    int found;
-    if (setupterm(NULL, STDOUT_FILENO, &found) == OK && tigetstr("cup"))
+    if (can_move_cursor())
         terminal.screen = newterm(NULL, stdout, stdin);
     if (terminal.screen)
         return true;

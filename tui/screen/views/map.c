@@ -95,7 +95,8 @@ static void draw_row(View *view, const Row *row, Pen *pen)
               selected                ? STYLE_NODE
               : node_is_present(node) ? STYLE_PLAIN
                                       : STYLE_DIM,
-              node_label(node).text, map->name_width + 1, FIT_NAME);
+              node_label(node).text, map->name_width, FIT_NAME);
+    pen_text(pen, STYLE_PLAIN, " ");
     /* Of a switch too wide for the screen, the part with the selected port shows. */
     int hidden = MAX(MIN((int)map->port, map->most_ports) - pen_room(pen), 0);
     FOR_EACH_PORT(node, port) {
