@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 static void write_port(const ibnd_port_t *port)
 {
@@ -54,6 +57,9 @@ void netdisc_serve_if_child(int argc, char **argv)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable(); /* libibnetdisc leaks */
+#endif
 
     NetdiscOrder order;
     ibnd_fabric_t *fabric = fread(&order, sizeof order, 1, stdin) ? carry_out(&order) : NULL;

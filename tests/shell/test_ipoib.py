@@ -38,7 +38,8 @@ def inside():
 
 @pytest.fixture
 def widened(inside, widener):
-    return [*inside, "env", f"LD_PRELOAD={widener}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return [*inside, "env", f"LD_PRELOAD={widener}", f"ASAN_OPTIONS={sanitizer}"]
 
 
 @pytest.fixture
