@@ -86,3 +86,15 @@ def test_rebinding_shows_in_hints_and_help_and_bad_lines_are_named(offline, conf
     screen.press("?")
     screen.wait_for(r"^ g n +jump node10")
     screen.wait_for(r"^ C-g +peer +Jump to the link's other end")
+
+
+def test_keymap_file_as_windows_saves_it(offline, console, small_dump, tmp_path):
+    keymap = tmp_path / "mine"
+    keymap.write_bytes("\ufeff# Don't\r\n#\r\n\tBIND  Tree  pageup  jump node10 \r\n".encode())
+    screen = offline("--keymap", keymap)
+    screen.press("PageUp")
+    screen.wait_selected("node10")
+
+    screen = console("--load", small_dump, "--keymap", "vim")
+    assert screen.wait_exit() == 2
+    screen.wait_for("a keymap is default, vi, emacs or a file")

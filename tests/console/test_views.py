@@ -71,12 +71,23 @@ def test_problem_rolls_up_and_is_one_key_from_its_port(lab, live):
     live.wait_for(r"▾ pod00-leaf02 .* 1 problem\n!  └  3 +Active +LinkUp +1x .*could be 4x")
     assert "pod00-leaf00" not in live.text().split("Trap log")[0]
 
-    live.press("Escape", "2", "Enter")
+    live.press("Escape")
+    live.wait_for("pod00-leaf01")
+    live.press("2")
+    live.command("filter node00001")
+    live.wait_for("Nothing matches")
+    live.command("filter node00010")
+    live.press("Enter")
     live.wait_for("Next: ")
     live.press("Escape", "o")
     live.wait_selected(r" 3 +Active +LinkUp +1x")
     live.press("a")
     live.wait_for("no problems")
+
+
+def test_port_with_rising_errors_says_so(lab, live):
+    lab.do("rates pod00-leaf00 2 symbol_errors=100")
+    live.wait_for(r"^!  ├  2 +Active .*errors rising")
 
 
 def test_traffic_is_ranked_with_bars_graphs_and_a_map(lab, live):

@@ -80,7 +80,7 @@ static void add_counts(Facts *facts, Screen *screen)
     if (problems && problems->open_count)
         add(facts, NEED_HIGH, STYLE_WARNING, "%u problem%s", problems->open_count,
             plural(problems->open_count, "s"));
-    else if (problems)
+    else if (problems && census->links)
         add(facts, NEED_MIDDLE, STYLE_PLAIN, "no problems");
 }
 

@@ -73,7 +73,7 @@ static void sort_lines(View *view, GPtrArray *lines)
         g_hash_table_insert(by_event, line->event, line);
         lines->pdata[i] = line->event;
     }
-    rows_sort(lines->pdata, lines->len, view->query->sort, view->query->descending, view->session);
+    view_sort(view, lines->pdata, lines->len);
     for (unsigned i = 0; i < lines->len; i++)
         lines->pdata[i] = g_hash_table_lookup(by_event, lines->pdata[i]);
 }

@@ -1,5 +1,6 @@
 #include "tui/screen/views/fields.h"
 
+#include "tui/health.h"
 #include "tui/screen/views/types.h"
 #include "tui/times.h"
 
@@ -17,11 +18,28 @@ char *clock_text(int64_t time)
     return g_strdup(then.text + (strncmp(then.text, now.text, date) == 0 ? date : year));
 }
 
-const char *field_text(const Field *field, const void *item, Session *session, Cell *cell)
+/* A port in trouble says why, also when its note has nothing to tell. */
+static const char *problem_text(const Row *row, Session *session, Cell *cell)
 {
+    const Port *port = fabric_port(session->fabric, row->port);
+    const Problems *problems = port && row->item == port ? health_problems(session) : NULL;
+    const Problem *problem = problems ? problems_at_port(problems, port) : NULL;
+
+    if (!problem)
+        return "";
+    cell->tone = tone_of_trouble(problem->severity);
+    g_strlcpy(cell->buffer, problem_kinds[problem->kind].name, sizeof cell->buffer);
+    return g_strdelimit(cell->buffer, "_", ' ');
+}
+
+const char *field_text(const Field *field, const Row *row, Session *session, Cell *cell)
+{
+    const void *item = row->item;
     const char *text = column_show(field->column, item, session, cell);
     bool is_text = field->column->type == COLUMN_TEXT || field->column->type == COLUMN_NAME;
 
+    if (!*text && g_str_equal(field->column->name, "note"))
+        return problem_text(row, session, cell);
     if (!*text && !is_text) {
         cell->tone = TONE_DIM;
         return field->column->type == COLUMN_TIME ? "" : "-";
@@ -99,7 +117,7 @@ static void measure(Fields *fields, View *view)
         }
         for (unsigned f = 0; f < fields->count; f++) {
             Cell cell;
-            const char *text = field_text(&fields->at[f], row->item, view->session, &cell);
+            const char *text = field_text(&fields->at[f], row, view->session, &cell);
             widen(view, f, draw_width(text) + (f ? 0 : row_indent(view, row)));
         }
     }

@@ -37,7 +37,7 @@ static Style row_style(View *view, const Row *row)
 static void draw_cell(View *view, const Row *row, const Field *field, Pen *pen)
 {
     Cell cell;
-    const char *text = field_text(field, row->item, view->session, &cell);
+    const char *text = field_text(field, row, view->session, &cell);
     Style style = cell.tone ? style_of_tone(cell.tone) : row_style(view, row);
     int width = field->x + field->width - pen->x - (field->has_bar ? BAR_WIDTH + 1 : 0);
     bool right = column_aligns_right(field->column);
@@ -59,7 +59,7 @@ static bool is_empty(View *view, const Row *row, const Field *field)
 {
     Cell cell;
 
-    return !*field_text(field, row->item, view->session, &cell);
+    return !*field_text(field, row, view->session, &cell);
 }
 
 /* A closing sentence starts early where the name before it is missing, as for a port that is down.

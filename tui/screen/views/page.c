@@ -26,7 +26,7 @@ void page_free(void *page)
 
 static int page_width(const View *view)
 {
-    return MAX((view->area.width ?: COLS) - 2, 10);
+    return MAX((view->area.width ?: COLS) - 1, 10);
 }
 
 int page_clear(View *view)

@@ -11,12 +11,19 @@ uint64_t fabric_freshness(View *view)
            (by_counters ? traffic_freshness(view) : 0);
 }
 
+Tone tone_of_trouble(Severity severity)
+{
+    static const Tone tones[] = {TONE_DIM, TONE_WARNING, TONE_ERROR};
+
+    return tones[severity];
+}
+
 Style port_trouble(Session *session, const Port *port)
 {
     const Problems *problems = health_problems(session);
     const Problem *problem = problems ? problems_at_port(problems, port) : NULL;
 
-    return !problem ? STYLE_PLAIN : style_of_severity(problem->severity) ?: STYLE_DIM;
+    return problem ? style_of_tone(tone_of_trouble(problem->severity)) : STYLE_PLAIN;
 }
 
 bool view_admits_port(View *view, const Port *port)

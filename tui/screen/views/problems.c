@@ -25,9 +25,13 @@ static void build(View *view)
     if (!health_problems(view->session))
         return;
 
-    g_autoptr(GPtrArray) problems = problems_table.collect(view->session);
-    query_apply(view->query, problems, view->session);
+    const Query *query = view->query;
+    g_autoptr(GPtrArray) problems = query->filter ? problems_in_scope(view->session, query->filter)
+                                                  : problems_table.collect(view->session);
+    view_sort(view, problems->pdata, problems->len);
     for (unsigned i = 0; i < problems->len; i++) {
+        if (((Problem *)problems->pdata[i])->acked)
+            continue;
         const GPtrArray *related = ((Problem *)problems->pdata[i])->related;
         RowKey key = add_problem(view, problems->pdata[i], 0)->key;
         if (!related || !related->len || !view_opens(view, false))

@@ -113,7 +113,7 @@ static void explain(View *view, const Row *row, View *details)
         Cell cell;
         const char *text = column_show(column, row->item, view->session, &cell);
         g_autofree char *line = g_strconcat(column->name, ": ", text, NULL);
-        if (column->type == COLUMN_TEXT && *text)
+        if (column->type == COLUMN_TEXT && strchr(text, ' '))
             page_add_text(details, style_of_tone(cell.tone), line);
     }
 }

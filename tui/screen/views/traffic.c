@@ -37,9 +37,7 @@ static void build(View *view)
                 g_ptr_array_add(links, port);
         }
     }
-    if (view->query->sort)
-        rows_sort(links->pdata, links->len, view->query->sort, view->query->descending,
-                  view->session);
+    view_sort(view, links->pdata, links->len);
     for (unsigned i = 0; i < links->len; i++) {
         PortId id = port_id(links->pdata[i]);
         view_add(view, (Row){id, links->pdata[i], id});

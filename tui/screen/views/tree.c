@@ -33,8 +33,7 @@ static unsigned admitted_ports(View *view, const Node *node, void **ports, unsig
         if (count < most && port_is_known(port) && view_admits_port(view, port))
             ports[count++] = port;
     }
-    if (view->query->sort && most > 1)
-        rows_sort(ports, count, view->query->sort, view->query->descending, view->session);
+    view_sort(view, ports, count);
     return count;
 }
 
@@ -187,7 +186,7 @@ static void rank_switches(View *view, GPtrArray *switches)
         bool any = admitted_ports(view, node, ports, G_N_ELEMENTS(ports));
         switches->pdata[i] = any ? ports[0] : &node->ports[0];
     }
-    rows_sort(switches->pdata, switches->len, query->sort, query->descending, view->session);
+    view_sort(view, switches->pdata, switches->len);
     for (unsigned i = 0; i < switches->len; i++)
         switches->pdata[i] = ((Port *)switches->pdata[i])->node;
 }

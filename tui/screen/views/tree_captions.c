@@ -21,11 +21,9 @@ bool port_is_unused(Session *session, const Port *port)
 
 static void note_problems(Caption *caption, unsigned count, const char *words, Severity worst)
 {
-    static const Tone tones[] = {TONE_DIM, TONE_WARNING, TONE_ERROR};
-
     if (count) {
         cell_printf(&caption->note, "%u %s", count, words);
-        caption->note.tone = tones[worst];
+        caption->note.tone = tone_of_trouble(worst);
     }
 }
 

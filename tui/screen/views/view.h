@@ -123,6 +123,8 @@ Fold view_fold_of(const View *view, RowKey key);
 Fold view_fold_of_rest(const View *view);
 /* Whether a row of the table passes the filter. */
 bool view_admits(View *view, const void *item);
+/* Sorts rows of the table, if the view has an order of its own. */
+void view_sort(View *view, void **items, size_t count);
 bool view_is_narrowed(const View *view);
 /* The port of the selection that the build will try to keep. */
 PortId view_kept_port(const View *view);

@@ -1,5 +1,11 @@
-/* Sets a view's filter and columns from what the user typed. */
+/* A view's filter, order and columns. */
 #include "tui/screen/views/view.h"
+
+void view_sort(View *view, void **items, size_t count)
+{
+    if (view->query->sort)
+        rows_sort(items, count, view->query->sort, view->query->descending, view->session);
+}
 
 bool view_set_filter(View *view, const char *text, GError **error)
 {
