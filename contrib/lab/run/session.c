@@ -26,6 +26,7 @@ static sigset_t handled, original_mask;
 static pid_t front, command_pid;
 static int starter; /* a byte on it starts the command */
 static int exit_status;
+static bool interrupted; /* known to the front only */
 
 int session_complain(const GError *error)
 {
@@ -142,9 +143,11 @@ static int wait_for_keeper(pid_t keeper)
     int status;
     while (waitpid(keeper, &status, WNOHANG) == 0) {
         siginfo_t signal;
+        if (sigwaitinfo(&handled, &signal) < 0 || signal.si_signo == SIGCHLD)
+            continue;
+        interrupted |= signal.si_signo == SIGINT;
         /* What comes from the terminal has reached the command too, unless it is a hang-up. */
-        if (sigwaitinfo(&handled, &signal) > 0 && signal.si_signo != SIGCHLD &&
-            (signal.si_code != SI_KERNEL || signal.si_signo == SIGHUP))
+        if (signal.si_code != SI_KERNEL || signal.si_signo == SIGHUP)
             kill(keeper, signal.si_signo);
     }
     return shell_status(status);
@@ -172,6 +175,16 @@ static void block_signals(void)
     sigprocmask(SIG_BLOCK, &handled, &original_mask);
 }
 
+/* Only that tells a calling script to stop too. */
+static void die_of_interrupt(void)
+{
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    raise(SIGINT);
+    sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+}
+
 int session_run(const LabOptions *options, char **command)
 {
     g_autoptr(GError) error = NULL;
@@ -193,5 +206,7 @@ int session_run(const LabOptions *options, char **command)
     leftovers_end_children();
     if (lab.folder)
         leftovers_remove_folder(lab.folder);
+    if (status == 128 + SIGINT && interrupted)
+        die_of_interrupt();
     return status;
 }
