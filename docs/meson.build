@@ -12,9 +12,6 @@ if not scdoc.found() or not meson.can_run_host_binaries()
 endif
 
 foreach page : ['ibconsole.1', 'ibconsole.5', 'ibconsole-lab.1']
-  if not fs.exists(page + '.scd')
-    continue
-  endif
   source = custom_target(page + '.full',
     input: page + '.scd',
     output: page + '.full',

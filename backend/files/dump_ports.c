@@ -14,7 +14,7 @@
 
 typedef struct {
     NodeType type; /* 0 for the far end of a port without a link */
-    unsigned lid, number;
+    unsigned lid, number, line;
     uint64_t guid;
     const char *name;
     size_t name_length;
@@ -122,8 +122,8 @@ static bool place_end(Reader *reader, const End *end, Place *place, GError **err
 
 static bool read_line(Reader *reader, const char *at, GError **error)
 {
-    End near, far = {0};
     Row row = {.line = reader->file->line};
+    End near = {.line = row.line}, far = near;
     if (!scan_end(&at, &near))
         return true;
     if (!scan_rate(&at, &row.rate) || (scan_word(&at, "-") && !scan_end(&at, &far)) ||
@@ -136,15 +136,21 @@ static bool read_line(Reader *reader, const char *at, GError **error)
     return true;
 }
 
-static Port *port_at(Reader *reader, const Place *place)
+static bool add_node(Reader *reader, Sketch *sketch, GError **error)
 {
-    Sketch *sketch = place->sketch;
-    if (!sketch->node) {
-        const End *end = &sketch->lowest;
-        sketch->node = fabric_add_node(reader->fabric, end->guid, end->type, sketch->port_count);
-        sketch->node->facts.guid_of_port = end->type != NODE_SWITCH;
-        node_set_description(reader->fabric, sketch->node, end->name, end->name_length);
-    }
+    const End *end = &sketch->lowest;
+    if (fabric_node(reader->fabric, end->guid))
+        return text_file_fail(reader->file, end->line, error,
+                              "two nodes have a port with the GUID " GUID_FORMAT, end->guid);
+    sketch->node = fabric_add_node(reader->fabric, end->guid, end->type, sketch->port_count);
+    sketch->node->facts.guid_of_port = end->type != NODE_SWITCH;
+    node_set_description(reader->fabric, sketch->node, end->name, end->name_length);
+    return true;
+}
+
+static Port *port_at(const Place *place)
+{
+    const Sketch *sketch = place->sketch;
     Port *end_port = &sketch->node->ports[node_is_switch(sketch->node) ? 0 : place->number];
     end_port->facts.guid = place->guid;
     if (!end_port->facts.lid)
@@ -167,7 +173,7 @@ static void build(Reader *reader, GError **shortfall)
 {
     const Row *rows = (const Row *)reader->rows->data;
     for (unsigned i = 0; i < reader->rows->len; i++) {
-        Port *near = port_at(reader, &rows[i].near);
+        Port *near = port_at(&rows[i].near);
         if (rows[i].far.sketch)
             port_record_link(near, rows[i].rate);
     }
@@ -176,7 +182,7 @@ static void build(Reader *reader, GError **shortfall)
     for (unsigned i = 0; i < reader->rows->len; i++) {
         if (!rows[i].far.sketch)
             continue;
-        Port *near = port_at(reader, &rows[i].near), *far = port_at(reader, &rows[i].far);
+        Port *near = port_at(&rows[i].near), *far = port_at(&rows[i].far);
         if (!far->facts.phys && !*shortfall)
             text_file_fail(reader->file, reader->file->line, shortfall,
                            "the dump is truncated or an excerpt: it has no line for %s, which line "
@@ -201,6 +207,9 @@ bool dump_read_ports(TextFile *file, const char *line, Fabric *fabric, GError **
     Reader reader = {file, fabric, rows, sketches, by_end};
     for (; line; line = text_file_next(file))
         if (!read_line(&reader, line, error))
+            return false;
+    for (unsigned i = 0; i < sketches->len; i++)
+        if (!add_node(&reader, sketches->pdata[i], error))
             return false;
     build(&reader, shortfall);
     return true;

@@ -203,7 +203,7 @@ static void read_port_tags(Reader *reader, const char **at, Port *port)
         label = last;
     else if (last.start)
         scan_hex(&last.start, &port->facts.guid);
-    if (label.length)
+    if (label.length && !memchr(label.start, ')', label.length))
         g_hash_table_insert(reader->fabric->labels, GUINT_TO_POINTER(port_id(port)),
                             text_from_untrusted(label.start, MIN(label.length, MAX_LABEL)));
 }

@@ -2,7 +2,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,15 +11,6 @@ from support.program import Ibconsole, run
 
 CLUSTER = small_cluster()
 ADMIN, NODE1, STORE = CLUSTER["admin"].guid + 1, CLUSTER["node1 "].guid + 1, CLUSTER["store"].guid
-
-
-@pytest.fixture(scope="module")
-def widener(tmp_path_factory):
-    library = tmp_path_factory.mktemp("ipoib") / "wide_addresses.so"
-    flags = run("pkg-config", "--cflags", "--libs", "libnl-route-3.0", status=0).stdout.split()
-    run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library,
-        Path(ipoib.__file__).with_name("wide_addresses.c"), *flags, "-ldl", status=0)
-    return library
 
 
 @pytest.fixture
@@ -37,7 +27,8 @@ def inside():
 
 
 @pytest.fixture
-def widened(inside, widener):
+def widened(inside, build_dir):
+    widener = build_dir / "tests" / "wide_addresses.so"
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     return [*inside, "env", f"LD_PRELOAD={widener}", f"ASAN_OPTIONS={sanitizer}"]
 
