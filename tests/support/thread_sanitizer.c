@@ -1,25 +1,24 @@
 /* Linked into ibconsole when it is built for ThreadSanitizer, which cannot see the futexes that
  * GLib locks its queues with. This puts a lock that it can see round them. */
-#include <glib.h>
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker and the sanitizer fix these names. */
 const char *__tsan_default_suppressions(void);
-void __real_g_async_queue_push(GAsyncQueue *queue, void *item);
-void __wrap_g_async_queue_push(GAsyncQueue *queue, void *item);
-void *__real_g_async_queue_try_pop(GAsyncQueue *queue);
-void *__wrap_g_async_queue_try_pop(GAsyncQueue *queue);
+void __real_g_async_queue_push(void *queue, void *item);
+void __wrap_g_async_queue_push(void *queue, void *item);
+void *__real_g_async_queue_try_pop(void *queue);
+void *__wrap_g_async_queue_try_pop(void *queue);
 
-void __wrap_g_async_queue_push(GAsyncQueue *queue, void *item)
+void __wrap_g_async_queue_push(void *queue, void *item)
 {
     pthread_mutex_lock(&lock);
     __real_g_async_queue_push(queue, item);
     pthread_mutex_unlock(&lock);
 }
 
-void *__wrap_g_async_queue_try_pop(GAsyncQueue *queue)
+void *__wrap_g_async_queue_try_pop(void *queue)
 {
     pthread_mutex_lock(&lock);
     void *item = __real_g_async_queue_try_pop(queue);
