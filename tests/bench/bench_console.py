@@ -124,7 +124,7 @@ def idling(bench, console, seconds):
 
 def run(bench):
     seconds = 2 if bench.quick else 20
-    # Counters are read by LID, so the fabric needs its subnet manager.
+    # Counters are read by LID, so the fabric needs OpenSM, which takes minutes on the largest.
     with Lab(bench.fat_tree(int(os.environ.get("IBCONSOLE_BENCH_HOSTS", 32768)))) as lab:
         first_rows(bench, lab)
         with contextlib.closing(Console(lab)) as console:
