@@ -6,6 +6,9 @@
 /* A name map's entries can be any length; labels cannot. */
 #define LABEL_NAME_BYTES 192
 
+/* What follows the vendor's prefix in a GUID. */
+#define SERIAL_NUMBER_BITS UINT64_C(0xffffffffff)
+
 static bool is_plain_ascii(const char *text)
 {
     while (g_ascii_isprint(*text))
@@ -194,7 +197,7 @@ Label node_label(const Node *node)
         end = append_name(end, node->member, 63);
     }
     if (!node->family || kin.has_twin)
-        snprintf(end, 12, " (%06x)", (unsigned)(node->guid & 0xffffff));
+        snprintf(end, 14, " (%010" PRIx64 ")", node->guid & SERIAL_NUMBER_BITS);
     return label;
 }
 
