@@ -13,7 +13,7 @@ sanitizer_support = []
 if get_option('b_sanitize') == 'thread'
   sanitizer_support = declare_dependency(
     sources: files('../tests/support/thread_sanitizer.c'),
-    link_args: ['-Wl,--wrap=g_async_queue_push,--wrap=g_async_queue_try_pop'],
+    link_args: ['-Wl,--wrap=g_async_queue_push,--wrap=g_async_queue_try_pop,--wrap=g_intern_string'],
   )
 endif
 

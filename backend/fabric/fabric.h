@@ -63,7 +63,10 @@ typedef enum {
     NODE_DISMISSED, /* gone, and no longer to be shown or found */
 } Presence;
 
-/* What is known of a port. Zero always means unknown. Times are Unix seconds. */
+/* What is known of a port. Zero always means unknown. Times are Unix seconds. It must have no
+ * padding, since it is compared as bytes. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
 typedef struct {
     /* Only an end port has these: an adapter's or router's port, or a switch's port 0. */
     uint64_t guid;
@@ -82,15 +85,16 @@ typedef struct {
     bool speed_uncertain; /* reads as QDR, and nothing has ruled out FDR10 */
     uint8_t fdr10;        /* Fdr10 */
     uint8_t width;        /* Width */
-    uint16_t speeds_supported, speeds_enabled;
     uint8_t widths_supported, widths_enabled;
-    uint16_t mtu; /* bytes */
     uint8_t data_lanes;
+    uint16_t speeds_supported, speeds_enabled;
+    uint32_t mtu; /* bytes */
 
-    uint8_t flaps;       /* times the link went down in its latest spell of trouble */
+    uint32_t flaps;      /* times the link went down in its latest spell of trouble */
     uint32_t changed_at; /* when the link was last seen to change */
     uint32_t last_seen;  /* when `former_peer` was last there */
 } PortFacts;
+#pragma GCC diagnostic pop
 
 struct Port {
     Node *node;
