@@ -1,0 +1,113 @@
+"""Half an hour of faults under a console that is in use: do memory and descriptors stay flat?"""
+import itertools
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from bench_watch import console, megabytes
+from support.chaos import Chaos, difference
+from support.lab import Lab
+from support.paths import LAB
+from support.program import wait_until
+
+SECONDS = 1800
+SAMPLES = 15
+STEPS_PER_SECOND = 3
+LOSS_PERCENT = 1
+REPORTS_PER_STEP = 15  # all different, so that the log of events is full after eight minutes
+
+KEYS = ["1", "+", "PgDn", "d", "p", "b", "!", "!", "-", "2", "Down", "d", "3", "s", "4", "PgUp",
+        "End", "5", "Down", "6", "Right", "L", "?", "Escape"]
+COMMANDS = ["ports state!=Active", "problems", "events --since 1m", "counters", "show admin",
+            "route admin node00020", "rescan"]
+
+
+class Soak:
+    def __init__(self, lab, terminal, senders):
+        self.senders = senders
+        self.lab, self.terminal, self.chaos = lab, terminal, Chaos(lab, seed=11)
+        self.keys, self.commands = itertools.cycle(KEYS), itertools.cycle(COMMANDS)
+        self.steps = self.faults = self.replaced = self.reports = self.restarts = 0
+
+    def attempt(self, *lines):
+        """An action that does not fit the fabric's state is refused."""
+        return self.lab.run(LAB, "do", "-", input="\n".join(lines) + "\n", timeout=300)
+
+    def strike(self):
+        for line in self.chaos.fault():
+            if self.attempt(line).returncode == 0:
+                self.faults += 1
+                self.replaced += line.startswith("replace")
+
+    def report(self):
+        """In the background, since a lost Report holds its sender up."""
+        numbers = range(self.reports, self.reports + REPORTS_PER_STEP)
+        self.senders.submit(self.attempt,
+                            *(f"report admin 4000 details={number:08x}" for number in numbers))
+        self.reports += REPORTS_PER_STEP
+
+    def vary_counters(self):
+        random = self.chaos.random
+        port = random.choice(self.chaos.ports)
+        self.attempt(f"rates {port} symbol_errors={random.choice([0, 0, 0, 50])}",
+                     f"traffic {port} {random.randrange(100)}")
+
+    def step(self):
+        self.steps += 1
+        self.strike()
+        self.report()
+        self.terminal.press(next(self.keys))
+        if self.steps % 5 == 0:
+            self.vary_counters()
+        if self.steps % len(KEYS) == 0:
+            self.terminal.command(next(self.commands))
+        if self.steps % 250 == 0:
+            self.attempt("restart-sm")
+            self.restarts += 1
+
+    def run_until(self, end):
+        while (now := time.monotonic()) < end:
+            self.step()
+            assert self.terminal.status is None, self.terminal.text()
+            time.sleep(max(0, now + 1 / STEPS_PER_SECOND - time.monotonic()))
+
+    def descriptors(self):
+        """What is open, at the emptiest of several looks: a file may be open for a moment."""
+        def look():
+            names = []
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(FileNotFoundError):
+                    names.append(os.path.basename(os.readlink(link)))
+            return names
+        pid = self.terminal.pid
+        return min((look() for _ in range(20)), key=len)
+
+
+def run(bench):
+    seconds = 30 if bench.quick else SECONDS
+    with Lab("fattree:8x4") as lab, ThreadPoolExecutor(8) as senders, \
+            console(bench, lab, "soak", "set journal-size 1000000") as terminal:
+        soak, memory, descriptors = Soak(lab, terminal, senders), [], []
+        start = time.monotonic()
+        lab.do("drop", LOSS_PERCENT)
+        for sample in range(1, SAMPLES + 1):
+            soak.run_until(start + seconds * sample / SAMPLES)
+            memory.append(megabytes(terminal))
+            descriptors.append(soak.descriptors())
+            bench.note(f"after {(time.monotonic() - start) / 60:.0f} minutes: {soak.faults:,} "
+                       f"faults and repairs, {soak.replaced} nodes replaced, {soak.reports:,} "
+                       f"Reports, {soak.restarts} SM restarts",
+                       f"{memory[-1]:.1f} MB, {len(descriptors[-1])} descriptors")
+
+        half = SAMPLES // 2
+        bench.figure("growth of memory in the second half", memory[-1] - memory[half], " MB",
+                     at_most=2)
+        bench.figure("growth of descriptors in it", len(descriptors[-1]) - len(descriptors[half]),
+                     at_most=0)
+        bench.note("open at the end", ", ".join(descriptors[-1]))
+        start = time.monotonic()
+        wait_until(lambda: not difference(lab, terminal, bench.folder, LOSS_PERCENT),
+                   "the view", 300)
+        bench.figure("then, until the view equals ibnetdiscover's", time.monotonic() - start, " s")
