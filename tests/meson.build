@@ -18,3 +18,5 @@ shared_module('wide_addresses', 'support/wide_addresses.c',
   dependencies: [dependency('libnl-route-3.0'), cc.find_library('dl')],
   override_options: ['b_sanitize=none'],
 )
+
+subdir('fuzz')

@@ -1,0 +1,59 @@
+/* A line at the prompt is parsed and completed, and its words read as values. It is never run. */
+#include "tests/fuzz/fuzz.h"
+#include "tui/commands/invocation.h"
+#include "tui/screen/keys.h"
+#include "tui/text.h"
+
+/* Joined and split again, words stay the same. */
+static void check_quoting(char **words)
+{
+    g_autofree char *line = command_join(words);
+    g_auto(GStrv) again = text_split_words(line, NULL);
+
+    g_assert_nonnull(again);
+    g_assert_cmpuint(g_strv_length(again), ==, g_strv_length(words));
+    for (unsigned i = 0; words[i]; i++)
+        g_assert_cmpstr(again[i], ==, words[i]);
+}
+
+static void read_values(char **words, const Fabric *fabric)
+{
+    for (; *words; words++) {
+        int64_t time;
+
+        if (duration_parse(*words, &time, NULL))
+            g_assert_cmpint(time, >=, 0);
+        if (moment_parse(*words, &time, NULL))
+            fuzz_check_text(time_for_people(time).text);
+        g_free(keys_canonical(*words, NULL));
+        g_autoptr(Found) whole = find(fabric, words[0], NULL, NULL);
+        g_autoptr(Found) ports = words[1] ? find(fabric, words[0], words[1], NULL) : NULL;
+        g_assert_true(!whole || whole->nodes->len);
+        g_assert_true(!ports || ports->ports->len);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static Session *session;
+    g_autofree char *line = g_strndup((const char *)data, size);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) error = NULL;
+
+    session = session ? session : fuzz_session(fuzz_sample_fabric(), true);
+
+    g_autoptr(Invocation) invocation = invocation_from_line(line, &error);
+    g_assert_true(!invocation != !error);
+    command_line_is_secret(line);
+    if ((words = text_split_words(line, NULL))) {
+        check_quoting(words);
+        read_values(words, session->fabric);
+    }
+    if (!fuzz_could_leave_folder(data, size)) {
+        size_t start;
+
+        g_ptr_array_unref(complete_line(session, line, &start));
+        g_assert_cmpuint(start, <=, strlen(line));
+    }
+    return 0;
+}
