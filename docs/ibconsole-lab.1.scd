@@ -165,7 +165,8 @@ Faults and counts leave out what the lab's subnet managers ask of the fabric.
 	*twice*, *late* [ms=_n_], *short* [size=_n_], and *patch* at=_offset_
 	bytes=_hex_, whose offset is within the MAD. Classes, methods and attributes
 	are numbers, or named as *counts* prints them. An attribute without a class
-	is an SMP's.
+	is an SMP's. With *defer* [ms=_n_], a node answers a Set at once and applies
+	it later.
 
 *clear-faults*
 	End all that *fault* began.

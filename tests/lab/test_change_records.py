@@ -2,26 +2,15 @@
 import json
 import signal
 import subprocess
-import sys
 
 import pytest
 
 from support.changes import LEAF0, LEAF1, SET, SPINE0, change, events, phys, wait_for_phys
 from support.lab import topology
 from support.paths import IBCONSOLE
-from support.program import run, wait_until
+from support.program import wait_until
 
 ALICE, BOB = {"SUDO_USER": "alice"}, {"SUDO_USER": "bob"}
-
-# Runs in a mount namespace of its own, so that the machine's log is neither needed nor touched.
-OWN_SYSLOG = """
-import socket, subprocess, sys
-subprocess.run(["mount", "-t", "tmpfs", "none", "/dev"], check=True)
-log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-log.bind("/dev/log")
-subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
-print(*(log.recv(4096, socket.MSG_DONTWAIT).decode() for _ in range(2)), sep="\\n")
-"""
 
 
 @pytest.fixture
@@ -192,11 +181,8 @@ def test_journal_has_the_change_before_and_after(lab):
 
 
 def test_syslog_has_the_change_before_and_after(lab):
-    if run("unshare", "-rm", "true").returncode:
-        pytest.skip("no mount namespace to be had")
-    before, after = lab.tool("unshare", "-rm", sys.executable, "-c", OWN_SYSLOG, IBCONSOLE,
-                             "disable", "node00005", "--yes", "--reason", "100%s sure",
-                             env=ALICE).splitlines()
+    change(lab, "disable", "node00005", "--reason", "100%s sure", env=ALICE)
+    before, after = (line for line in lab.syslog if "ibconsole: " in line)
     assert "ibconsole: change user=alice" in before and before.endswith("100%s sure)")
     assert "ibconsole: change_result user=alice" in after and "done" in after
 

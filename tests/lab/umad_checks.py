@@ -160,10 +160,16 @@ def check_a_table_stays_queued_until_it_is_read_whole():
 def check_a_wrong_address_gets_no_answer():
     port = Port()
     agent = port.register(PERFORMANCE)
-    for wrong in ({}, {"qp": 2}, {"qkey": 1}, {"pkey": 1}, {"lid": 999}):
+    for wrong in ({}, {"qp": 2}, {"pkey": 1}, {"lid": 999}):
         options = {"lid": LEAF_LID, "timeout": 20, **wrong}
         port.send_general(agent, mad(PERFORMANCE, GET, 1), **options)
         assert port.read()[1] == (errno.ETIMEDOUT if wrong else 0), wrong
+
+
+def check_the_q_key_that_a_program_gives_is_ignored():
+    port = Port()
+    port.send_general(port.register(PERFORMANCE), mad(PERFORMANCE, GET, 1), lid=LEAF_LID, qkey=1)
+    assert port.read()[1] == 0
 
 
 def check_port_info_cannot_be_written_back_as_it_was_read():
@@ -272,7 +278,7 @@ def check_a_storm_counts_only_right_answers():
     port, agent = subscribe()
     storm = subprocess.Popen([LAB, "do", "storm", "500", "number=129"], stdout=subprocess.PIPE)
     for index in range(500):
-        assert take_report(port, agent, qkey=QKEY if index else 1) == 129
+        assert take_report(port, agent, qp=1 if index else 2) == 129
     assert storm.communicate()[0] == b"sent 500\nanswered 499\n"
 
 

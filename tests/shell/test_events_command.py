@@ -1,14 +1,13 @@
 """`events`: the journal's listing, the watcher and the hook, in the lab with OpenSM."""
 import json
 import signal
-import socket
 import subprocess
 import sys
 from datetime import datetime, timezone
 
 import pytest
 
-from support.program import run, wait_until
+from support.program import wait_until
 
 LEAF = "pod00-leaf01"
 
@@ -134,17 +133,9 @@ def test_a_hook_that_fails_or_is_missing_is_reported(lab, watch, ibconsole, tmp_
     assert "no program '/nowhere'" in ibconsole("set", "hook", "/nowhere", status=2).stderr
 
 
-def test_syslog(lab, watch, tmp_path):
-    if run("unshare", "-rm", "true").returncode:
-        pytest.skip("needs a mount namespace, for a /dev/log of its own")
-    dev = tmp_path / "dev"
-    dev.mkdir()
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as log:
-        log.bind(str(dev / "log"))
-        log.settimeout(30)
-        watch(lab, [], "--syslog",
-              wrapper=("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /dev && exec "$@"', dev))
-        lab.do("unplug", LEAF, 1)
-        line = next(line for line in iter(lambda: log.recv(4096), b"") if b"link_down" in line)
-    daemon_warning = b"<28>"
-    assert line.startswith(daemon_warning) and f"{LEAF} [1]".encode() in line
+def test_syslog(lab, watch):
+    watch(lab, [], "--syslog")
+    lab.do("unplug", LEAF, 1)
+    line, = wait_until(lambda: [line for line in lab.syslog if "link_down" in line])
+    daemon_warning = "<28>"
+    assert line.startswith(daemon_warning) and f"{LEAF} [1]" in line

@@ -161,6 +161,11 @@ class Lab(Vantage):
         return Vantage({**self.variables, "IBCONSOLE_LAB": host}, self._cleanup)
 
     @property
+    def syslog(self):
+        path = self.folder / "syslog"
+        return path.read_text(errors="replace").splitlines() if path.exists() else []
+
+    @property
     def sm_log(self):
         return (self.folder / "opensm/log").read_text(errors="replace")
 

@@ -66,11 +66,12 @@ static void fault(Action *action)
         [FAULT_TWICE] = "twice",
         [FAULT_SHORT] = "short",
         [FAULT_PATCH] = "patch",
+        [FAULT_DEFER] = "defer",
         NULL,
     };
     Fault wanted = {action_choice(action, kinds)};
     take_match(action, &wanted);
-    if (wanted.kind == FAULT_LATE)
+    if (wanted.kind == FAULT_LATE || wanted.kind == FAULT_DEFER)
         wanted.delay =
             (gint64)action_number_option(action, "ms", 1000, MAX_MICROSECONDS / MILLISECOND) *
             MILLISECOND;
@@ -107,7 +108,7 @@ const ActionKind mad_actions[] = {
     {"slow", "NODE MICROSECONDS [queue=N]",
      "Set its time for each MAD, and how many SMPs may wait before it drops them.", slow},
     {"fault",
-     "lose-request|lose-reply|twice|late [ms=N]|short [size=N]|patch at=N bytes=HEX\n"
+     "lose-request|lose-reply|twice|late|defer [ms=N]|short [size=N]|patch at=N bytes=HEX\n"
      "        [node=NODE] [class=C] [method=M] [attribute=A] [modifier=N] [skip=N] [times=N]",
      "Spoil the programs' exchanges that match.", fault},
     {"clear-faults", "", "End all that `fault` began.", clear_faults},

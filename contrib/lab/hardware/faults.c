@@ -90,6 +90,17 @@ bool faults_lose_request(const LabNode *receiver, const Packet *packet)
     return is_dropped();
 }
 
+gint64 faults_deferral(const LabNode *receiver, const Packet *packet)
+{
+    bool is_set = packet->from_program && packet->mad[AT_METHOD] == IB_MAD_METHOD_SET;
+    for (GList *link = faults.head; link && is_set; link = link->next) {
+        Fault *fault = link->data;
+        if (fault->kind == FAULT_DEFER && strikes(fault, receiver, packet->mad))
+            return fault->delay;
+    }
+    return 0;
+}
+
 static void spoil(const Fault *fault, Packet *packet, Fate *fate)
 {
     switch (fault->kind) {
@@ -116,7 +127,8 @@ Fate faults_on_response(const LabNode *sender, Packet *packet)
     Fate fate = {.copies = !((to_program || packet->from_program) && is_dropped())};
     for (GList *link = faults.head; link && to_program; link = link->next) {
         Fault *fault = link->data;
-        if (fault->kind != FAULT_LOSE_REQUEST && strikes(fault, sender, packet->mad))
+        if (fault->kind != FAULT_LOSE_REQUEST && fault->kind != FAULT_DEFER &&
+            strikes(fault, sender, packet->mad))
             spoil(fault, packet, &fate);
     }
     return fate;

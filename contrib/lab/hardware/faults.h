@@ -11,6 +11,7 @@ typedef enum {
     FAULT_TWICE,
     FAULT_SHORT,
     FAULT_PATCH,
+    FAULT_DEFER,
 } FaultKind;
 
 #define FAULT_ANY (-1)
@@ -24,7 +25,7 @@ typedef struct {
     uint64_t skip;                              /* lets this many pass first */
     uint64_t times;                             /* then strikes this many */
 
-    gint64 delay;  /* FAULT_LATE */
+    gint64 delay;  /* FAULT_LATE and FAULT_DEFER */
     unsigned size; /* what FAULT_SHORT leaves, or FAULT_PATCH writes */
     unsigned offset;
     uint8_t bytes[IB_MAD_SIZE];
@@ -42,5 +43,7 @@ void faults_clear(void);
 void faults_drop(double share, uint32_t seed);
 
 bool faults_lose_request(const LabNode *receiver, const Packet *packet);
+/* How long after answering a Set the node applies it; 0 for at once. */
+gint64 faults_deferral(const LabNode *receiver, const Packet *packet);
 /* May change the packet. */
 Fate faults_on_response(const LabNode *sender, Packet *packet);

@@ -151,7 +151,8 @@ static void receive_delayed(void *data)
         receive_response(delayed->port, &delayed->packet);
 }
 
-static void delay(LabPort *port, const Packet *packet, gint64 microseconds, unsigned *queue)
+static void delay(LabPort *port, const Packet *packet, gint64 microseconds, unsigned *queue,
+                  Callback *then)
 {
     size_t size = MAX(packet->size, IB_MAD_SIZE);
     Delayed *delayed = g_malloc(sizeof *delayed + size);
@@ -159,7 +160,7 @@ static void delay(LabPort *port, const Packet *packet, gint64 microseconds, unsi
     delayed->packet.mad = memcpy(delayed->mad, packet->mad, size);
     if (queue)
         ++*queue;
-    timer_start(&delayed->timer, microseconds, receive_delayed, delayed);
+    timer_start(&delayed->timer, microseconds, then, delayed);
 }
 
 static LabPort *travel(LabPort *port, Packet *packet)
@@ -179,7 +180,7 @@ static void send_response(LabPort *from, Packet *packet, gint64 wait, unsigned *
     wait += latency + fate.delay;
     for (unsigned i = 0; i < fate.copies; i++)
         if (wait)
-            delay(port, packet, wait, i || fate.delay ? NULL : queue);
+            delay(port, packet, wait, i || fate.delay ? NULL : queue, receive_delayed);
         else if (port)
             receive_response(port, packet);
 }
@@ -205,6 +206,13 @@ static bool answer(LabPort *port, const Packet *request, uint8_t *mad)
     return true;
 }
 
+static void apply_deferred(void *data)
+{
+    g_autofree Delayed *delayed = data;
+    uint8_t mad[IB_MAD_SIZE];
+    answer(delayed->port, &delayed->packet, memcpy(mad, delayed->mad, sizeof mad));
+}
+
 static gint64 wait_for_service(LabNode *node)
 {
     if (!node->service_time)
@@ -225,6 +233,11 @@ static void receive_request(LabPort *port, const Packet *request)
 
     uint8_t mad[IB_MAD_SIZE];
     memcpy(mad, request->mad, sizeof mad);
+    gint64 deferral = faults_deferral(node, request);
+    if (deferral) {
+        delay(port, request, deferral, NULL, apply_deferred);
+        mad[AT_METHOD] = IB_MAD_METHOD_GET; /* the reply shows the old state */
+    }
     if (!answer(port, request, mad))
         return;
 

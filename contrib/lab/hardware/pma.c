@@ -7,7 +7,6 @@
 #define DATA_SIZE (IB_MAD_SIZE - AT_DATA)
 #define ALL_PORTS 255
 #define REDIRECT_QP 0x4d
-#define REDIRECT_QKEY 0x1ab00001
 
 enum { HAS_ALL_PORTS = 0x100, HAS_EXTENDED = 0x200, HAS_XMIT_WAIT = 0x1000 };
 enum { HAS2_EXTENDED_ERRORS = 0x2 };
@@ -58,7 +57,7 @@ static unsigned offered(const LabNode *node, CounterForm form)
 bool pma_is_redirected_to(const LabNode *node, const Packet *packet)
 {
     return redirects(node) && packet->mad[AT_CLASS] == IB_PERFORMANCE_CLASS &&
-           packet->qp == REDIRECT_QP && packet->qkey == REDIRECT_QKEY;
+           packet->qp == REDIRECT_QP && packet->qkey == GSI_QKEY;
 }
 
 static void class_port_info(const LabNode *node, uint8_t *data)
@@ -81,7 +80,7 @@ static int redirect(const LabPort *port, const Packet *request, uint8_t *data)
     mad_set_field(data, 0, IB_CPI_REDIRECT_SL_F, request->sl);
     mad_set_field(data, 0, IB_CPI_REDIRECT_PKEY_F, port->pkeys[request->pkey_index]);
     mad_set_field(data, 0, IB_CPI_REDIRECT_QP_F, REDIRECT_QP);
-    mad_set_field(data, 0, IB_CPI_REDIRECT_QKEY_F, REDIRECT_QKEY);
+    mad_set_field(data, 0, IB_CPI_REDIRECT_QKEY_F, GSI_QKEY);
     return IB_MAD_STS_REDIRECT;
 }
 

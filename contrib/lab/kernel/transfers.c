@@ -110,13 +110,12 @@ static void transmit(const Send *send)
     /* A copy, since the route changes it and an immediate reply frees the Send. */
     size_t room = MAX(send->size, IB_MAD_SIZE);
     g_autofree uint8_t *mad = memcpy(g_malloc(room), send->mad, room);
-    uint32_t qkey = GUINT32_FROM_BE(header->qkey);
     Packet packet = {
         .source_lid = port->lid | (header->path_bits & ((1U << port->lmc) - 1)),
         .lid = GUINT16_FROM_BE(header->lid),
         .source_qp = send->agent->qp,
         .qp = GUINT32_FROM_BE(header->qpn),
-        .qkey = qkey >> 31 ? GSI_QKEY : qkey, /* the top bit stands for the sender's own */
+        .qkey = GSI_QKEY, /* the kernel sends its queue pair's own, whatever the header says */
         .pkey = header->pkey_index < PKEY_COUNT ? port->pkeys[header->pkey_index] : 0,
         .sl = header->sl,
         .from_program = is_program(file),

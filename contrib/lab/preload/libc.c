@@ -11,6 +11,7 @@
 #include <alloca.h>
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -20,6 +21,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -202,3 +204,33 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
 {
     return report_removal(NEXT(ppoll)(fds, count, timeout, mask), fds, count);
 }
+
+/* In the machine's own log, a change made in the lab would pass for a real one. */
+EXPORT void vsyslog(int priority, const char *format, va_list arguments)
+{
+    char path[PATH_MAX], text[2048];
+    vsnprintf(text, sizeof text, format, arguments);
+    snprintf(path, sizeof path, "%s/../syslog", host_folder());
+
+    int log = open_file(AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log >= 0) {
+        dprintf(log, "<%d>%s: %.*s\n", priority, program_invocation_short_name,
+                (int)strcspn(text, "\n"), text);
+        close(log);
+    }
+}
+
+#define DEFINE_SYSLOG(name, ...)                           \
+    EXPORT void name(__VA_ARGS__, const char *format, ...) \
+    {                                                      \
+        va_list arguments;                                 \
+        va_start(arguments, format);                       \
+        vsyslog(priority, format, arguments);              \
+        va_end(arguments);                                 \
+    }
+
+/* What fortified programs call for syslog(). */
+void checked_syslog(int priority, int flag, const char *format, ...) __asm__("__syslog_chk");
+
+DEFINE_SYSLOG(syslog, int priority)
+DEFINE_SYSLOG(checked_syslog, int priority, int flag)
