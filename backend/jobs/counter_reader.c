@@ -222,7 +222,7 @@ static bool take_refusal(Read *read, uint16_t status)
 {
     bool is_unknown_attribute = (status >> 2 & 7) == 2 || (status >> 2 & 7) == 3;
 
-    if (!is_unknown_attribute || read->step == STEP_CLEAR_BASIC || read->step == STEP_BASIC)
+    if (!is_unknown_attribute || (read->step != STEP_FEATURES && read->step != STEP_EXTENDED))
         return false;
     read->agent->features &= read->step == STEP_FEATURES ? 0 : HAS_XMIT_WAIT;
     return true;
@@ -280,6 +280,11 @@ static void send_step(Read *read, unsigned sl)
     scheduler_submit(read->reader->engine->scheduler, &request, on_reply, read);
 }
 
+static void give_up(void *read)
+{
+    finish(read, READING_UNREACHABLE);
+}
+
 static void proceed(void *data)
 {
     Read *read = data;
@@ -290,6 +295,8 @@ static void proceed(void *data)
         read->step++;
     if (read->step == STEP_DONE)
         finish(read, READING_GOOD);
+    else if (sl == NO_PATH)
+        engine_after(engine, 0, give_up, read); /* callers go on using the read's sweep */
     else if (sl < 0)
         service_level_ask(engine, read->lid, port_end_port(read->port)->facts.guid, proceed, read);
     else

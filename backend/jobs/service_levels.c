@@ -5,6 +5,7 @@
 #define TABLE_LIFETIME G_TIME_SPAN_HOUR
 #define SILENCE_LIFETIME G_TIME_SPAN_MINUTE
 
+#define STATUS_NO_RECORDS 0x0300
 #define PATH_REVERSIBLE_BYTE 49
 enum { BY_DGID = 1 << 2, BY_SGID = 1 << 3, BY_REVERSIBLE = 1 << 11, BY_PATH_COUNT = 1 << 12 };
 
@@ -81,12 +82,6 @@ static void ask_sa(Levels *levels, uint64_t guid, MadHandler *handler, void *dat
     scheduler_submit(levels->engine->scheduler, &request, handler, data);
 }
 
-/* The SA's own refusals are in the status's upper byte. Once it has died, its kernel answers. */
-static bool is_from_sa(const MadReply *reply)
-{
-    return reply->outcome == MAD_ANSWERED || (reply->outcome == MAD_REJECTED && reply->status >> 8);
-}
-
 static void on_path(const MadReply *reply, void *data);
 
 static void answer_waiting(Levels *levels)
@@ -104,7 +99,6 @@ static void answer_waiting(Levels *levels)
     }
 }
 
-/* Where the SA knows no path, SL 0 is as good a try as any. */
 static void on_path(const MadReply *reply, void *data)
 {
     Question *question = data;
@@ -112,8 +106,8 @@ static void on_path(const MadReply *reply, void *data)
 
     if (reply->outcome == MAD_ANSWERED)
         levels->levels[question->lid] = mad_get_field(reply->data, 0, IB_SA_PR_SL_F) + 1;
-    else if (is_from_sa(reply))
-        levels->levels[question->lid] = 1;
+    else if (reply_is_from_sa(reply))
+        levels->levels[question->lid] = reply->status == STATUS_NO_RECORDS ? NO_PATH + 1 : 1;
     else
         levels->silent_until = g_get_monotonic_time() + SILENCE_LIFETIME;
     g_queue_remove(&levels->asked, question);
@@ -140,7 +134,7 @@ static void on_probe(const MadReply *reply, void *data)
 {
     Levels *levels = data;
 
-    if (is_from_sa(reply)) {
+    if (reply_is_from_sa(reply)) {
         ask_sa(levels, 0, on_table, levels);
         return;
     }
@@ -164,9 +158,15 @@ void service_levels_prefetch(Engine *engine)
     ask_sa(levels, local->guid, on_probe, levels);
 }
 
+/* Where the SA knows no path, SL 0 is as good a try as any. But a limited member's MAD would count
+ * as a P_Key violation at the far end, which sends the SM a trap. */
 int service_level(Engine *engine, unsigned lid)
 {
-    return level_of(engine_service(engine, &levels_type), lid);
+    int level = level_of(engine_service(engine, &levels_type), lid);
+
+    if (level == NO_PATH && !local_port_is_limited_member(device_port(engine->device)))
+        return 0;
+    return level;
 }
 
 void service_level_ask(Engine *engine, unsigned lid, uint64_t guid, void (*known)(void *data),

@@ -3,6 +3,9 @@
 
 #include "backend/jobs/engine.h"
 
+/* In place of an SL: partitions keep us from the port. */
+#define NO_PATH 16
+
 /* Asks for every path at once, unless that was done lately: for a job that visits all nodes. */
 void service_levels_prefetch(Engine *engine);
 

@@ -171,7 +171,7 @@ static bool address_general(const Device *device, const MadAddress *address, voi
                                    : device->default_pkey_index;
 
     umad_set_addr(umad, address->lid, address->qp ? (int)address->qp : 1, address->sl,
-                  (int)(address->qkey ? address->qkey : IB_DEFAULT_QP1_QKEY));
+                  (int)IB_DEFAULT_QP1_QKEY);
     umad_set_pkey(umad, pkey_index);
     return pkey_index >= 0;
 }

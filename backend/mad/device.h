@@ -7,12 +7,12 @@ typedef struct Device Device;
 
 typedef enum { MAD_DIRECTED, MAD_LID_ROUTED, MAD_SA, MAD_PERFORMANCE, MAD_CLASS_COUNT } MadClass;
 
-/* Zero in `qp`, `qkey` or `pkey` means the class's usual one. */
+/* Zero in `qp` or `pkey` means the class's usual one. The kernel allows no choice of Q_Key. */
 typedef struct {
     uint16_t lid;
     uint8_t sl;
     uint16_t pkey;
-    uint32_t qp, qkey;
+    uint32_t qp;
 } MadAddress;
 
 /* Valid until the next device_receive(). */

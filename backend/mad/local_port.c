@@ -194,3 +194,10 @@ int local_port_pkey_index(const LocalPort *port, uint16_t pkey)
     }
     return limited;
 }
+
+bool local_port_is_limited_member(const LocalPort *port)
+{
+    int index = local_port_pkey_index(port, 0xffff);
+
+    return index >= 0 && port->pkeys[index] != 0xffff;
+}

@@ -28,5 +28,8 @@ bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **
 /* False if the adapter is gone. */
 bool local_port_refresh(LocalPort *port);
 
+/* Of the default partition, where it can then talk only to full members. */
+bool local_port_is_limited_member(const LocalPort *port);
+
 /* The table index of a P_Key, as a full member or else a limited one; -1 if it is not there. */
 int local_port_pkey_index(const LocalPort *port, uint16_t pkey);

@@ -56,6 +56,16 @@ bool packet_is_response(const MadPacket *packet)
            mad_get_field(packet->mad, 0, IB_MAD_METHOD_F) == IB_MAD_METHOD_TRAP_REPRESS;
 }
 
+/* Not every agent fills in the port that it was asked for. */
+static bool counts_another_port(uint8_t *mad, const MadRequest *request)
+{
+    if (request->class != MAD_PERFORMANCE || request->attribute == CLASS_PORT_INFO)
+        return false;
+
+    unsigned port = mad_get_field(mad, IB_PC_DATA_OFFS, IB_PC_PORT_SELECT_F);
+    return port && port != mad_get_field((void *)request->payload, 0, IB_PC_PORT_SELECT_F);
+}
+
 static bool answers(uint8_t *mad, const MadRequest *request)
 {
     /* A modifier's top bit is a flag, which an agent need not echo. */
@@ -63,7 +73,8 @@ static bool answers(uint8_t *mad, const MadRequest *request)
 
     return mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F) == classes[request->class].class &&
            mad_get_field(mad, 0, IB_MAD_ATTRID_F) == request->attribute &&
-           (request->class == MAD_SA || !(modifiers_differ << 1));
+           (request->class == MAD_SA || !(modifiers_differ << 1)) &&
+           !counts_another_port(mad, request);
 }
 
 bool packet_decode(const MadPacket *packet, MadReply *reply)

@@ -46,14 +46,16 @@ CounterFeatures class_port_info_decode(uint8_t *data)
 
 bool redirection_decode(uint8_t *data, MadAddress *address)
 {
+    uint32_t qkey = mad_get_field(data, 0, IB_CPI_REDIRECT_QKEY_F);
+
     *address = (MadAddress){
         .lid = mad_get_field(data, 0, IB_CPI_REDIRECT_LID_F),
         .sl = mad_get_field(data, 0, IB_CPI_REDIRECT_SL_F),
         .pkey = mad_get_field(data, 0, IB_CPI_REDIRECT_PKEY_F),
         .qp = mad_get_field(data, 0, IB_CPI_REDIRECT_QP_F),
-        .qkey = mad_get_field(data, 0, IB_CPI_REDIRECT_QKEY_F),
     };
-    return address->lid && address->lid <= MAX_UNICAST_LID;
+    return address->lid && address->lid <= MAX_UNICAST_LID &&
+           (!qkey || qkey == IB_DEFAULT_QP1_QKEY);
 }
 
 static bool is_wide(Counter counter, CounterFeatures features)

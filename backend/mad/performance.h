@@ -17,7 +17,7 @@ typedef enum {
 
 CounterFeatures class_port_info_decode(uint8_t *data);
 
-/* False for a redirection by GID, which we cannot follow. */
+/* False for a redirection by GID or to another Q_Key, which we cannot follow. */
 bool redirection_decode(uint8_t *data, MadAddress *address);
 
 /* Add to the reading those counters for which this attribute is the best source. */

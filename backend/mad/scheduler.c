@@ -21,8 +21,6 @@
 #define ANSWERS_TO_WIDEN 100
 #define PACKETS_PER_RUN 256
 
-#define STATUS_BUSY 1
-
 struct Transaction {
     GList link;
     GQueue *queue; /* the one it is in */
@@ -242,16 +240,19 @@ static void fill_windows(Scheduler *scheduler)
     }
 }
 
+static bool is_repeatable(const MadRequest *request)
+{
+    return !request->timeout_ms && (request->repeatable || request->method == IB_MAD_METHOD_GET ||
+                                    request->method == IB_MAD_METHOD_GET_TABLE);
+}
+
 static bool retry(Transaction *transaction)
 {
     const MadRequest *request = &transaction->request;
     Scheduler *scheduler = transaction->scheduler;
-    bool repeatable = request->repeatable || request->method == IB_MAD_METHOD_GET ||
-                      request->method == IB_MAD_METHOD_GET_TABLE;
     unsigned limit = scheduler->now < scheduler->lossy_until ? ATTEMPTS_UNDER_LOSS : ATTEMPTS;
 
-    if (!transaction->handler || !repeatable || request->timeout_ms ||
-        transaction->attempts >= limit)
+    if (!transaction->handler || !is_repeatable(request) || transaction->attempts >= limit)
         return false;
     end_attempt(transaction);
     move_to(transaction, &lane_of(transaction)->waiting[request->priority]);
@@ -303,10 +304,13 @@ static void handle_packet(Scheduler *scheduler, const MadPacket *packet)
     MadReply reply = {.request = &transaction->request};
     if (packet->timed_out || !packet_decode(packet, &reply)) {
         attempt_failed(transaction);
-    } else if (reply.status != STATUS_BUSY || !retry(transaction)) {
-        adapt_window(scheduler, transaction);
-        finish(transaction, reply);
+        return;
     }
+    /* "Busy" is no refusal. It counts as silence, so that the next attempt waits a timeout. */
+    if (reply.status & IB_MAD_STS_BUSY && is_repeatable(&transaction->request))
+        return;
+    adapt_window(scheduler, transaction);
+    finish(transaction, reply);
 }
 
 static int64_t overdue_time(const LaneState *lane)

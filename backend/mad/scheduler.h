@@ -54,6 +54,12 @@ typedef struct {
     size_t size, record_size;
 } MadReply;
 
+/* The SA's own refusals are in the status's upper byte. Once it has died, its kernel answers. */
+static inline bool reply_is_from_sa(const MadReply *reply)
+{
+    return reply->outcome == MAD_ANSWERED || (reply->outcome == MAD_REJECTED && reply->status >> 8);
+}
+
 typedef void MadHandler(const MadReply *reply, void *data);
 
 /* Asked for more whenever its lane has room and nothing as urgent waits. Submits a request and

@@ -161,3 +161,46 @@ def test_clearing_never_claims_what_it_does_not_know(lab):
     lab.do_all(["stop-sm", f"lid node00002 {lab.lid('node00001')}", "counts reset"])
     assert "shares LID" in lab.ibconsole("clear-counters", "node00002", "--yes", status=4).stderr
     assert not lab.sets()
+
+
+def test_clearing_that_is_refused_in_part_is_not_called_done(lab):
+    lab.do("fault patch at=4 bytes=000c class=4 method=Set attribute=0x1d")
+    assert "may not be" in lab.ibconsole("clear-counters", LEAF, "2", "--yes", status=4).stderr
+
+
+@pytest.mark.parametrize("fault", [
+    "short size=100", "short size=24", "twice", "late ms=400", "lose-reply",
+    "patch at=16 bytes=0013",  # another attribute
+    "patch at=4 bytes=0001",  # busy
+])
+def test_a_few_spoilt_replies_change_nothing(lab, fault):
+    lab.do(f"counters {LEAF} 2 {EACH_ERROR}")
+    words = ["counters", "-t", "150", "--columns", "node,port,symbol_errors,rcv_errors"]
+    whole = lab.ibconsole.json(*words)
+    lab.do_all([f"fault {fault} class=4 node={LEAF} skip={skip} times=1" for skip in (0, 3)])
+    assert lab.ibconsole.json(*words) == whole
+    assert not lab.sets()
+
+
+def test_the_counters_of_another_port_are_not_believed(lab):
+    lab.do(f"fault patch at=65 bytes=03 class=4 attribute=0x1d node={LEAF}")
+    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
+    assert [row_of(rows, LEAF, port)["symbol_errors"] for port in (2, 3)] == [None, 0]
+
+
+def test_a_redirection_to_a_q_key_that_umad_cannot_send_is_not_followed(lab):
+    lab.do_all(["pma node00002 redirect", "fault patch at=100 bytes=1ab00001 class=4 "
+                "attribute=1 node=node00002"])
+    row = row_of(lab.ibconsole.json("counters", "node00002"), "node00002", 1)
+    assert row["counters_note"] == "unsupported"
+
+
+def test_a_limited_member_asks_only_those_that_may_hear_it(start_lab, tmp_path):
+    """The others would count each MAD as a P_Key violation, and send the SM a trap."""
+    partitions = tmp_path / "partitions.conf"
+    partitions.write_text("Default=0x7fff: ALL=limited, SELF=full;\n")
+    lab = start_lab("fattree:4x1", "--sm-at", "node00003",
+                    sm_options=[f"partition_config_file {partitions}"])
+    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
+    assert [row["node"] for row in rows if row["symbol_errors"] == 0] == ["node00003 HCA-1"]
+    assert lab.counts()["performance Get ClassPortInfo"] == 1

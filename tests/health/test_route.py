@@ -2,6 +2,8 @@
 import random
 import re
 
+import pytest
+
 from support.dumps import small_cluster
 from support.lab import topology
 
@@ -78,3 +80,18 @@ def test_pairs_rails(start_lab):
         (1, "gpu1 mlx5_1"), (1, "rail1"), (1, "gpu2 mlx5_1"),
         (2, "gpu1 mlx5_2"), (2, "rail2"), (2, "gpu2 mlx5_2")]
     assert "2 of 3 rails" in lab.ibconsole("route", "gpu1", "gpu2").stderr
+
+
+@pytest.mark.parametrize("fault", ["short size=100", "late ms=400", "patch at=4 bytes=8001",
+                                   "patch at=20 bytes=00000009"])  # another block of the table
+def test_spoilt_replies_give_the_right_path_or_say_so(lab, fault):
+    def path(status):
+        return lab.ibconsole.json("route", "node00001", "node00015", "-t", "150", "--interval",
+                                  "0.1s", "--columns", "node,out_port,note", status=status)
+
+    whole = path(0)
+    lab.do_all([f"fault {fault} attribute=0x19 times=1", "fault twice attribute=0x19"])
+    assert path(0) == whole
+    lab.do(f"fault {fault} attribute=0x19")
+    assert "does not give its forwarding table" in path(3)[-1]["note"]
+    assert not lab.sets()

@@ -122,8 +122,9 @@ def test_every_speed_and_width(start_lab):
     assert [row["could_be"] for row in rows if row["could_be"]] == ["4x"]
 
 
-def test_an_unanswered_vendor_attribute_leaves_the_speed_open(start_lab):
-    lab = start_lab("fattree:4x1:FDR10", sm=False, before=["fault lose-request attribute=0xff90"])
+@pytest.mark.parametrize("fault", ["lose-request", "patch at=4 bytes=8001"])  # or always busy
+def test_an_unanswered_vendor_attribute_leaves_the_speed_open(start_lab, fault):
+    lab = start_lab("fattree:4x1:FDR10", sm=False, before=[f"fault {fault} attribute=0xff90"])
     assert not {"QDR", "FDR10"
                 } & {row["speed"]
                      for row in lab.ibconsole.json("ports", "-t", "20", status=None)}

@@ -1,5 +1,6 @@
 """The subscription heals, and ibconsoles on one port share it."""
 import signal
+import time
 
 from support.program import wait_until
 from support.watcher import NO_PATROL, journal, traps_are_live, wait_for_event
@@ -58,6 +59,20 @@ def test_without_an_sm_it_says_so_and_subscribes_when_one_starts(start_lab, watc
     lab.do("start-sm")
     wait_for_event("traps are live")
     assert_traps_come(lab)
+
+
+def test_the_kernel_of_a_dead_sm_is_not_taken_for_an_sm_that_refuses(lab, watch):
+    lab.do("stop-sm")
+    watch(lab, NO_PATROL, live=False)
+    assert wait_for_event("the subnet manager")["kind"] == "sm_lost"
+
+
+def test_an_sm_that_refuses_is_not_pestered(lab, watch):
+    lab.do("fault patch at=4 bytes=0200 class=sa method=Set")
+    began = time.monotonic()
+    watch(lab, NO_PATROL, live=False)
+    wait_for_event("refuses to send us traps")
+    assert lab.counts()["sa Set InformInfo"] <= 2 + (time.monotonic() - began) / 2
 
 
 def test_traps_come_on_an_adapter_with_a_device_for_smps(start_lab, watch):

@@ -103,6 +103,8 @@ static void gap_ended(void *data)
     Matter *matter = data;
     unsigned longest = is_link_change(matter) ? LONGEST_LINK_GAP_MS : LONGEST_GAP_MS;
 
+    /* Not to be forgotten before its other timer has fired, however long we were stopped. */
+    matter->last_at = g_get_monotonic_time();
     matter->busy = false;
     matter->gap_ms = matter->waiting ? MIN(2 * matter->gap_ms, longest) : FIRST_GAP_MS;
     if (matter->waiting)
@@ -165,7 +167,6 @@ static void switch_was_read(void *data)
 {
     Matter *matter = data;
 
-    matter->last_at = g_get_monotonic_time();
     matter->reports->links_being_read--;
     engine_after(matter->reports->engine, ACTIVATION_MS, read_rising_links, matter);
     start_gap(matter);

@@ -124,10 +124,7 @@ static void tell_how_it_healed(Subscription *subscription, bool was_live)
 
 static void warn_of_limited_membership(Engine *engine)
 {
-    const LocalPort *port = device_port(engine->device);
-    int index = local_port_pkey_index(port, 0xffff);
-
-    if (index >= 0 && port->pkeys[index] != 0xffff)
+    if (local_port_is_limited_member(device_port(engine->device)))
         engine_emit(engine, event_new(SEVERITY_WARNING, SOURCE_CONSOLE, "traps_unavailable",
                                       "this port is a limited member of the default partition, so "
                                       "the SM passes it few traps: make it a full member"));
@@ -152,14 +149,14 @@ static void subscribed(Subscription *subscription, const MadReply *reply, bool h
     subscription->asking = false;
     if (engine->stopping)
         return;
-    if (reply->outcome == MAD_REJECTED) {
+    if (!reply_is_from_sa(reply)) {
+        sm_is_silent(subscription);
+    } else if (reply->outcome == MAD_REJECTED) {
         set_state(subscription, TRAPS_UNAVAILABLE);
         subscription->seconds_to_check = CHECK_SECONDS;
         if (++subscription->silences >= 2)
             tell_trouble(subscription, "traps_unavailable",
                          "the subnet manager refuses to send us traps: see its log, and --sa-key");
-    } else if (reply->outcome != MAD_ANSWERED) {
-        sm_is_silent(subscription);
     } else {
         if (engine->fabric->status.traps != TRAPS_LIVE)
             patrol_hasten(engine); /* traps may have been missed */
@@ -226,6 +223,7 @@ static void check(Subscription *subscription)
 {
     const LocalPort *port = device_port(subscription->engine->device);
     bool moved = port->lid != subscription->lid || port->sm_lid != subscription->sm_lid;
+    TrapState state = subscription->engine->fabric->status.traps;
     uint8_t gid[16];
 
     if (port->state != STATE_ACTIVE || !port->sm_lid) {
@@ -235,13 +233,17 @@ static void check(Subscription *subscription)
             tell_trouble(subscription, "sm_lost",
                          "no subnet manager has set up this port, so no traps come: start one "
                          "(opensm, or on a switch). The tree and port control work without it");
-    } else if (subscription->asking) {
         return;
-    } else if (moved) {
-        if (subscription->engine->fabric->status.traps == TRAPS_LIVE)
+    }
+    if (subscription->asking)
+        return;
+
+    bool is_due = !subscription->seconds_to_check || !--subscription->seconds_to_check;
+    if (moved && (is_due || state != TRAPS_UNAVAILABLE)) {
+        if (state == TRAPS_LIVE)
             set_state(subscription, TRAPS_SUBSCRIBING);
         subscribe(subscription, on_subscribed);
-    } else if (!subscription->seconds_to_check || !--subscription->seconds_to_check) {
+    } else if (is_due) {
         subscription->asking = true;
         ask(subscription,
             (MadRequest){.method = IB_MAD_METHOD_GET_TABLE,
