@@ -2,6 +2,8 @@
 
 #include "backend/fabric/port.h"
 
+#define PAUSE (2 * G_TIME_SPAN_SECOND)
+
 struct Timer {
     int64_t due;
     void (*fire)(void *data);
@@ -19,7 +21,8 @@ struct EngineState {
     GArray *services;
     GHashTable *open_requests;
     GQueue updates;
-    unsigned holds;
+    unsigned holds, pauses;
+    int64_t awake_at;
 };
 
 void request_free(Request *request)
@@ -118,15 +121,31 @@ bool engine_refresh_local_port(Engine *engine)
     return has_adapter;
 }
 
+static const uint64_t *listed_key(const Settings *settings, uint64_t port_guid)
+{
+    return settings->m_keys ? g_hash_table_lookup(settings->m_keys, &port_guid) : NULL;
+}
+
+/* A port that guards its Gets wants its key before it gives its GUID. OpenSM gives all ports one
+ * key, so ours is the best guess. */
 uint64_t engine_m_key(const Engine *engine, const Port *port)
 {
     const Settings *settings = engine->settings;
-    const uint64_t *key =
-        port && settings->m_keys
-            ? g_hash_table_lookup(settings->m_keys, &port_end_port(port)->facts.guid)
-            : NULL;
+    const uint64_t *key = port ? listed_key(settings, port_end_port(port)->facts.guid) : NULL;
 
+    if (!key && !settings->m_key)
+        key = listed_key(settings, device_port(engine->device)->guid);
     return key ? *key : settings->m_key;
+}
+
+unsigned engine_pauses(Engine *engine)
+{
+    struct EngineState *state = engine->state;
+    int64_t now = g_get_monotonic_time();
+
+    state->pauses += now - state->awake_at > PAUSE;
+    state->awake_at = now;
+    return state->pauses;
 }
 
 static int by_due_time(const void *a, const void *b, void *unused)
@@ -166,6 +185,7 @@ void engine_run(Engine *engine, int timeout_ms, int wake_fd)
         int64_t due_in_ms = (timer->due - g_get_monotonic_time() + 999) / 1000;
         timeout_ms = (int)CLAMP(due_in_ms, 0, timeout_ms);
     }
+    engine_pauses(engine);
     scheduler_run(engine->scheduler, timeout_ms, wake_fd);
 
     int64_t now = g_get_monotonic_time();

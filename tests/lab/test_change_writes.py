@@ -1,12 +1,15 @@
 """The right port, once: what is sent, and what is said when no answer comes."""
+import os
 import signal
 import subprocess
+import time
 
 import pytest
 
-from support.changes import LEAF0, LEAF1, SET, change, phys, port_info, wait_for_phys
+from support.changes import LEAF0, LEAF1, SET, change, events, phys, port_info, wait_for_phys
 from support.lab import KEEP_LIMITS, topology
 from support.paths import IBCONSOLE
+from support.program import wait_until
 
 KEY = "0x5ec2e75ec2e7"
 FDR10 = topology([("admin", 1, "sw", 1, "4xFDR10"), ("node", 1, "sw", 2, "4xFDR10")], {"sw": 4})
@@ -105,6 +108,92 @@ def test_after_silence_the_port_is_read_back_by_another_route(lab):
     process.send_signal(signal.SIGCONT)
     assert "done, now Down/Disabled" in process.communicate()[0]
     assert lab.sets() == {SET: 1}
+
+
+def test_set_that_cuts_our_own_path_says_so(start_lab):
+    """A setting goes back to the end that had it, which from the other side is the far one."""
+    cables = [("admin", 1, "near", 1), ("near", 2, "far", 2), ("node", 1, "far", 1)]
+    lab = start_lab(topology(cables, {"near": 2, "far": 2}), sm_options=KEEP_LIMITS)
+    change(lab, "width", "near", 2, "1x", "--force=self")
+    lab.do_all(["training 100000", "counts reset"])
+    assert "--force=self" in change(lab.at("node"), "undo", "--force", status=4)
+    said = change(lab.at("node"), "-t", 150, "undo", "--force=self", status=4)
+    assert "unknown, it cannot be read back: the change cut our own path" in said
+    assert lab.sets() == {SET: 1}
+
+
+@pytest.mark.parametrize("reply", ["twice", "lose-reply"])
+def test_set_that_a_switch_applies_late_is_waited_for(lab, reply):
+    lab.do_all(["fault defer ms=1000", f"fault {reply} method=Set"])
+    assert "done, now Down/Disabled" in change(lab, "disable", "node00005")
+    assert lab.sets() == {SET: 1}
+
+
+def test_set_that_was_taken_but_does_not_show_can_be_undone(lab):
+    lab.do("fault defer ms=2000 times=1")
+    said = change(lab, "-t", 100, "disable", "node00005", status=None)
+    assert "not done" not in said
+    wait_for_phys(lab, LEAF1, 2, "Disabled")
+    change(lab, "undo")
+    assert phys(lab, LEAF1, 2) == "LinkUp"
+
+
+def test_reset_waits_for_the_link_to_go_down(lab):
+    lab.do("fault defer ms=600")
+    assert "done, now Active" in change(lab, "reset", "node00005")
+    assert lab.fields("perfquery", lab.lid("pod00-leaf01"), 2)["LinkDownedCounter"] == "1"
+
+
+@pytest.mark.parametrize("fault", ["short size=100", "late ms=400",
+                                   "patch at=20 bytes=00000003",  # of another port
+                                   "patch at=96 bytes=7ff2"])  # in states that do not exist
+def test_port_that_cannot_be_read_properly_is_not_written_to(start_lab, fault):
+    lab = start_lab(FDR10, sm=False)
+    change(lab, "disable", "node")
+    lab.do_all([f"fault {fault} node=sw attribute=PortInfo modifier=2", "counts reset"])
+    for command in "enable", "disable", "reset":
+        assert "nothing was sent" in change(lab, "-t", 20, command, "sw", 2, "--force=self",
+                                            status=4)
+    assert not lab.sets()
+
+
+@pytest.mark.parametrize("fault", ["short size=100", "late ms=400", "patch at=4 bytes=801c"])
+def test_spoilt_answer_to_a_set_is_settled_by_reading_back(lab, fault):
+    lab.do(f"fault {fault} method=Set")
+    assert "done, now Down/Disabled" in change(lab, "-t", 200, "disable", "node00005")
+    assert lab.sets() == {SET: 1}
+
+
+def test_process_that_was_stopped_before_its_set_looks_again(start_lab):
+    lab = start_lab(topology([("admin", 1, "sw", 1), ("node", 1, "sw", 2), ("other", 1, "sw", 3)],
+                             {"sw": 3}), sm=False)
+    lab.do("fault late ms=400 node=sw attribute=NodeInfo")
+    process = lab.popen(IBCONSOLE, "-t", 2000, "disable", "node", "--yes", text=True,
+                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    wait_until(lambda: lab.syslog, "the change to be announced")
+    process.send_signal(signal.SIGSTOP)
+    if lab.sets():
+        pytest.skip("the machine was too slow to stop it in time")
+    lab.do_all(["clear-faults", "plug sw 2 other 1"])
+    time.sleep(2.1)  # the length of the pause is what is tested
+    process.send_signal(signal.SIGCONT)
+    assert "now leads to other" in process.communicate()[0]
+    assert not lab.sets() and len(events(lab, "change")) == 1
+
+
+def test_ctrl_z_does_not_stop_a_change_halfway(lab):
+    lab.do("fault defer ms=500")
+    process = lab.popen(IBCONSOLE, "disable", "node00005", "--yes", preexec_fn=os.setpgrp)
+    wait_until(lab.sets, "the Set")
+    process.send_signal(signal.SIGTSTP)
+    assert process.wait(30) == 0
+
+
+def test_guid2mkey_alone_opens_a_fabric_that_guards_its_gets(start_lab):
+    lab = start_lab(sm_options=[f"m_key {KEY}", "m_key_protection_level 2"])
+    assert "M_Key" in lab.ibconsole("-t", 50, "ports", status=3).stderr
+    change(lab, "--guid2mkey", lab.folder / "opensm/guid2mkey", "disable", "node00005")
+    assert phys(lab, LEAF1, 2, "-y", KEY) == "Disabled"
 
 
 @pytest.mark.parametrize("level", [0, 1])

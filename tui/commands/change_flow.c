@@ -158,10 +158,8 @@ static void await_revert(Call *call, const Change *change)
         deadlines->flows = g_slist_prepend(deadlines->flows, flow);
         call->interrupted = forget_deadline;
     }
-    if (!in_console(call)) {
-        signal(SIGTSTP, SIG_IGN); /* a suspended process reverts nothing */
+    if (!in_console(call))
         call_say(call, SEVERITY_INFO, "reverting at %s, or at once on Ctrl-C", until);
-    }
     call_submit(call, revert_wait_request_new(change->time), reverted);
 }
 
@@ -180,6 +178,9 @@ static void confirmed(Call *call)
 {
     Change *change = &((Flow *)call->data)->change;
 
+    /* A suspended process reverts nothing, and keeps other changes waiting for its lock. */
+    if (!in_console(call))
+        signal(SIGTSTP, SIG_IGN);
     call_submit(call, change_request_new(change), changed);
     change->plan = NULL;
 }

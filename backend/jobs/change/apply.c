@@ -26,13 +26,16 @@ typedef struct {
 
     Reread *reread;
     Reach *reach_before;
-    PlanStep *step;   /* NULL while the plan is checked as a whole */
-    bool *told;       /* by step: its outcome is in the journal, or need not be */
-    bool locked;      /* other ibconsoles are kept from changing ports */
-    bool begun;       /* the records tell of it */
-    int64_t last_set; /* monotonic time of the last Set that may bring a link up, or 0 */
+    PlanStep *step;            /* NULL while the plan is checked as a whole */
+    const PlanStep *announced; /* the last whose intent was recorded */
+    unsigned pauses;           /* the engine's, when the fabric was last read */
+    bool *told;                /* by step: its outcome is in the journal, or need not be */
+    bool locked;               /* other ibconsoles are kept from changing ports */
+    bool begun;                /* the records tell of it */
+    int64_t last_set;          /* monotonic time of the last Set that may bring a link up, or 0 */
 } Job;
 
+static void check(void *data);
 static void next_step(void *data);
 
 G_GNUC_PRINTF(2, 3) static void refuse(Job *job, const char *format, ...)
@@ -196,6 +199,10 @@ static void written(void *data)
     Job *job = data;
     PlanStep *step = job->step;
 
+    if (step->outcome == OUTCOME_PLANNED) {
+        check(job);
+        return;
+    }
     if (step_must_settle(step))
         job->last_set = g_get_monotonic_time();
     else
@@ -209,16 +216,17 @@ static void take_step(Job *job)
     static const char *const verbs[] = {NULL, "disabled", "enabled", "retrained"};
     PlanStep *step = job->step;
 
-    if (!record_intent(job, step)) {
+    if (job->announced != step && !record_intent(job, step)) {
         wind_up(job, "it could not be recorded");
         return;
     }
+    job->announced = step;
     if (step->edit.link) {
         g_autofree char *cause =
             g_strdup_printf("%s by %s", verbs[step->edit.link], operator_name());
         narrator_expect(job->engine, step_port(job, step), cause);
     }
-    port_write(job->engine, job->change->plan, step, written, job);
+    port_write(job->engine, job->change->plan, step, job->pauses, written, job);
 }
 
 static bool is_interrupted(const Job *job)
@@ -236,6 +244,10 @@ static void check(void *data)
         wind_up(job, "interrupted");
         return;
     }
+    unsigned pauses = engine_pauses(job->engine);
+    if (pauses != job->pauses)
+        reread_forget(job->reread);
+    job->pauses = pauses;
     reread_add_plan(job->reread, job->change->plan, job->step);
     if (reread_is_busy(job->reread))
         return;

@@ -7,18 +7,19 @@
 #include "backend/mad/attributes.h"
 #include "backend/mad/port_edit.h"
 
-/* A port may take a moment to show a Set that it has acknowledged. */
-#define READ_BACKS 4
+/* A managed switch passes a Set to its processor, and may take a while to show it. */
+#define READ_BACK_PATIENCE 4 /* MAD timeouts */
 #define READ_BACK_PAUSE_MS 100
 
 typedef struct Write Write;
-typedef enum { READ_OK, READ_SILENT, READ_STRANGER } ReadResult;
+typedef enum { READ_OK, READ_SILENT, READ_NONSENSE, READ_STRANGER } ReadResult;
 
 struct Write {
     Engine *engine;
     const Plan *plan;
     PlanStep *step;
     Port *port;
+    unsigned pauses;
     void (*done)(void *data);
     void *data;
 
@@ -33,7 +34,7 @@ struct Write {
     uint16_t set_status;
     bool link_set_sent; /* not only the FDR10 Set */
     bool crossed_own_link;
-    unsigned read_backs;
+    int64_t read_back_until; /* monotonic */
 };
 
 static void submit(Write *write, uint16_t attribute, uint32_t modifier, const uint8_t *payload,
@@ -145,7 +146,9 @@ static void got_port_info(const MadReply *reply, void *data)
     memcpy(write->info, reply->data, ATTRIBUTE_SIZE);
     write->facts = write->port->facts;
     port_info_decode(reply->data, write->port, &write->facts);
-    if (write->step->edit.fdr10)
+    if (write->facts.state == STATE_UNKNOWN || write->facts.phys == PHYS_UNKNOWN)
+        write->after_read(write, READ_NONSENSE);
+    else if (write->step->edit.fdr10)
         submit(write, IB_ATTR_MLNX_EXT_PORT_INFO, write->port->number, NULL, got_vendor_info);
     else
         submit(write, IB_ATTR_NODE_INFO, 0, NULL, got_node_info);
@@ -174,8 +177,6 @@ static Outcome outcome_by_state(const Write *write)
     const PortFacts *facts = &write->facts;
     bool disabled = facts->phys == PHYS_DISABLED;
 
-    if (facts->phys == PHYS_UNKNOWN)
-        return OUTCOME_UNKNOWN;
     if (edit->link == LINK_DISABLE || edit->link == LINK_ENABLE)
         return disabled == (edit->link == LINK_DISABLE) ? OUTCOME_DONE : OUTCOME_NOT_DONE;
     if (!write->link_set_sent && edit->link)
@@ -206,10 +207,19 @@ static void explain_silence(Write *write, ReadResult result)
 
     if (result == READ_STRANGER)
         cause = "another node answers in its place now";
+    else if (result == READ_NONSENSE)
+        cause = "the port's state makes no sense";
     else if (write->crossed_own_link)
         cause = "the change cut our own path to the node";
     step_conclude(write->step, OUTCOME_UNKNOWN, "it cannot be read back: %s", cause);
     finish(write);
+}
+
+/* Else the link that is about to go down would be taken for one that has come back. */
+static bool has_yet_to_fall(const Write *write)
+{
+    return write->step->edit.link == LINK_RETRAIN && write->facts.phys == PHYS_LINK_UP &&
+           write->before.state > STATE_DOWN && write->facts.state >= write->before.state;
 }
 
 static void read_back(void *data);
@@ -222,18 +232,20 @@ static void judge(Write *write, ReadResult result)
     }
 
     Outcome outcome = outcome_by_state(write);
-    if (outcome == OUTCOME_DONE) {
+    if ((outcome != OUTCOME_DONE || has_yet_to_fall(write)) &&
+        g_get_monotonic_time() < write->read_back_until) {
+        engine_after(write->engine, READ_BACK_PAUSE_MS, read_back, write);
+    } else if (outcome == OUTCOME_DONE) {
         conclude(write, outcome, NULL);
     } else if (write->set_outcome == MAD_SILENT) {
         submit(write, IB_ATTR_PORT_INFO, port_end_port(write->port)->number, NULL, got_key_state);
-    } else if (++write->read_backs < READ_BACKS) {
-        engine_after(write->engine, READ_BACK_PAUSE_MS, read_back, write);
     } else if (write->set_outcome == MAD_REJECTED) {
         g_autofree char *cause =
             g_strdup_printf("the node rejected the Set with status 0x%04x", write->set_status);
         conclude(write, outcome, cause);
     } else {
-        conclude(write, outcome, "the node took the Set but does not show it");
+        /* It may yet, so the change stays on record, to be undone or reverted. */
+        conclude(write, OUTCOME_UNKNOWN, "the node took the Set but does not show it");
     }
 }
 
@@ -250,6 +262,9 @@ static void set_answered(const MadReply *reply, void *data)
 
     write->set_outcome = reply->outcome;
     write->set_status = reply->status;
+    write->read_back_until = g_get_monotonic_time() + write->engine->settings->timeout_ms *
+                                                          G_TIME_SPAN_MILLISECOND *
+                                                          READ_BACK_PATIENCE;
     if (reply->outcome == MAD_NOT_SENT && !write->step->edit.fdr10) {
         conclude(write, OUTCOME_NOT_DONE, "the kernel would not send the Set");
         return;
@@ -284,6 +299,8 @@ static bool may_write(Write *write, ReadResult result)
     if (result == READ_SILENT)
         step_conclude(step, OUTCOME_NOT_DONE,
                       "nothing was sent: the node does not answer (hung, or a wrong M_Key)");
+    else if (result == READ_NONSENSE)
+        step_conclude(step, OUTCOME_NOT_DONE, "nothing was sent: the port's state makes no sense");
     else if (result == READ_STRANGER)
         step_conclude(step, OUTCOME_NOT_DONE,
                       "nothing was sent: the route now leads to " GUID_FORMAT, write->answered_by);
@@ -300,7 +317,7 @@ static bool may_write(Write *write, ReadResult result)
 
 static void write_port(Write *write, ReadResult result)
 {
-    if (!may_write(write, result)) {
+    if (engine_pauses(write->engine) != write->pauses || !may_write(write, result)) {
         finish(write);
         return;
     }
@@ -314,12 +331,13 @@ static void write_port(Write *write, ReadResult result)
            vendor_set_answered);
 }
 
-void port_write(Engine *engine, const Plan *plan, PlanStep *step, void (*done)(void *data),
-                void *data)
+void port_write(Engine *engine, const Plan *plan, PlanStep *step, unsigned pauses,
+                void (*done)(void *data), void *data)
 {
     Write *write = g_new(Write, 1);
 
-    *write = (Write){engine, plan, step, fabric_port(engine->fabric, step->port), done, data};
+    *write =
+        (Write){engine, plan, step, fabric_port(engine->fabric, step->port), pauses, done, data};
     g_hash_table_unref(choose_route(write));
     read_port(write, write_port);
 }
