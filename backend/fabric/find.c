@@ -287,6 +287,11 @@ static bool parse_ports(const char *text, bool wanted[MAX_PORTS + 1], GError **e
         for (; first <= last; first++)
             wanted[first] = true;
     }
+    if (!valid && g_str_equal(text, "self"))
+        return fail(error, "'self' is not a list of ports; write --force=self, with the =");
+    if (!valid && g_ascii_isalpha(*text))
+        return fail(error, "'%s' is not a list of ports; a command takes one NODE, then its ports",
+                    text);
     return valid ||
            fail(error, "'%s' is not a list of ports from 1 to %d, such as 1-4,7", text, MAX_PORTS);
 }

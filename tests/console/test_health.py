@@ -47,3 +47,11 @@ def test_without_a_budget_only_rows_on_screen_are_read(console, lab, tmp_path):
     lab.do("stop-sm")
     terminal.press("2")
     terminal.wait_for("subnet manager", timeout=60)
+
+
+def test_a_narrow_screen_shows_all_of_the_selected_problem(console, start_lab):
+    lab = start_lab(before=[f"degrade {LEAF} 2 1x"])
+    terminal = console(env=lab.env)
+    terminal.wait_for("SM admin .* 1 problem")
+    terminal.press("2")
+    terminal.wait_for(r"failed to train[\s\S]*Next: ")

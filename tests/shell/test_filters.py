@@ -111,3 +111,8 @@ def test_choosing_columns(saved):
     assert list(saved.json("ports", "--columns", "+mtu")[0]) == usual + ["mtu"]
     assert set(saved.json("ports", "--columns", "all")[0]) > set(usual)
     assert "no column 'x'" in saved("ports", "--columns", "node,x", status=2).stderr
+
+
+def test_a_filter_on_the_state_of_a_dump_says_that_it_has_none(saved):
+    assert "does not record states" in saved("ports", "state!=Active", status=0).stderr
+    assert not saved("ports", "phys=LinkUp", status=0).stderr

@@ -117,10 +117,27 @@ void call_check_complete(Call *call)
         call->status = ERROR_FABRIC;
 }
 
+/* A dump records no states, so a filter on them would only look like an answer. */
+static void warn_of_unknown_state(Call *call, const GPtrArray *rows)
+{
+    const Column *state = table_column(call->query->table, "state", NULL);
+    Cell cell = {0};
+
+    if (!call->query->filter || !session_is_offline(call->session) ||
+        !g_ptr_array_find((GPtrArray *)filter_columns(call->query->filter), state, NULL))
+        return;
+    for (unsigned i = 0; i < rows->len && !cell.known; i++)
+        column_fill(state, rows->pdata[i], call->session, &cell);
+    if (!cell.known)
+        call_say(call, SEVERITY_WARNING,
+                 "this file does not record states; phys=LinkUp finds the ports with a link");
+}
+
 static void list_rows(Call *call)
 {
     g_autoptr(GPtrArray) rows = call->query->table->collect(call->session);
 
+    warn_of_unknown_state(call, rows);
     call_show_rows(call, rows);
     if (call->session->fabric)
         call_check_complete(call);

@@ -98,8 +98,8 @@ static bool fail_option(int code, const char *word, GError **error)
     const Option *option = option_for_code(options_all(), optopt);
 
     if (option && code == ':')
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "--%s needs a value: %s", option->name,
-                    option->value);
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "--%s needs a value: %s%s", option->name,
+                    option->value, optopt == 'y' ? ". To skip a question, say --yes" : "");
     else if (option)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "--%s takes no value", option->name);
     else if (optopt)

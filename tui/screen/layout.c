@@ -9,6 +9,7 @@
 #define LEAST_LINES 7
 #define LEAST_COLUMNS 20
 #define LEAST_LIST_LINES 6
+#define PREVIEW_LINES 4
 
 static Area cut_bottom(Area *area, int lines)
 {
@@ -65,6 +66,13 @@ static int log_lines(const Screen *screen, Area body, bool details_below)
     return CLAMP(body.height - LEAST_LIST_LINES, 0, wanted);
 }
 
+/* Where a row is a sentence, its column seldom holds all of it: the details' first lines do. */
+static bool wants_preview(View *list, Area body)
+{
+    return list->type->explain && body.width < WIDE_COLUMNS &&
+           body.height >= PREVIEW_LINES + 2 * LEAST_LIST_LINES && view_selected(list);
+}
+
 static void draw_panes(Screen *screen, Area body)
 {
     View *list = screen_main_view(screen);
@@ -76,8 +84,10 @@ static void draw_panes(Screen *screen, Area body)
         details = cut_right(&body, MIN(body.width * 3 / 8, 80));
     else if (details_shown)
         details = cut_bottom(&body, body.height - MAX(body.height / 3, MIN(body.height, 3)));
+    else if (wants_preview(list, body))
+        details = cut_bottom(&body, PREVIEW_LINES);
     if ((screen->focus == PANE_LOG && log.height < 2) ||
-        (screen->focus == PANE_DETAILS && details.height < 2))
+        (screen->focus == PANE_DETAILS && (!details_shown || details.height < 2)))
         screen->focus = PANE_MAIN;
 
     /* Left alone, the log shows the latest. */

@@ -89,7 +89,9 @@ static void add_sm(Facts *facts, Screen *screen)
     const FabricStatus *status = &screen->session->fabric->status;
     const Port *sm = screen->session->discovered ? take_census(screen)->sm : NULL;
 
-    if (sm)
+    if (sm && COLS < 110)
+        add(facts, NEED_LOW, STYLE_PLAIN, "SM %.30s", node_label(sm->node).text);
+    else if (sm)
         add(facts, NEED_LOW, STYLE_PLAIN, "SM %.30s (lid %u)", node_label(sm->node).text,
             status->sm_lid);
     else if (status->sm_lid)

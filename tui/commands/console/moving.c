@@ -272,7 +272,7 @@ void run_focus(Call *call)
 {
     Screen *screen = call_screen(call);
 
-    if (screen->focus == PANE_MAIN && screen->details->area.height)
+    if (screen->focus == PANE_MAIN && screen->details_shown && screen->details->area.height)
         screen->focus = PANE_DETAILS;
     else if (screen->focus != PANE_LOG && screen->log->area.height)
         screen->focus = PANE_LOG;

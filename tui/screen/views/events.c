@@ -144,7 +144,7 @@ static const Hint hints[] = {{"jump", "go to port"},
 const ViewType events_view = {
     .name = "events",
     .title = "Events",
-    .columns = "time,severity,source,trap,text",
+    .columns = "time,severity,trap,text",
     EVENTS_MEMBERS,
 };
 
