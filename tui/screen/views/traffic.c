@@ -48,10 +48,12 @@ static void build(View *view)
     }
 }
 
-/* Rows that swap places many times a second cannot be read. */
+/* The order follows each reading, or it would contradict the figures that it is by. */
 uint64_t traffic_freshness(View *view)
 {
-    return view->session->discovered ? g_get_monotonic_time() / G_USEC_PER_SEC : 0;
+    const Fabric *fabric = view->session->fabric;
+
+    return view->session->discovered ? 1 + fabric->readings + fabric->revision : 0;
 }
 
 const ViewType traffic_view = {
