@@ -5,6 +5,7 @@
 #include "backend/files/thresholds_file.h"
 #include "backend/requests/counters.h"
 #include "backend/requests/flaps.h"
+#include "backend/requests/limits.h"
 #include "backend/requests/managers.h"
 
 #include <time.h>
@@ -24,6 +25,7 @@ typedef struct {
     Thresholds thresholds;
     bool has_thresholds;
     Expected *expected;
+    Limits *limits;
     Acks *acks;
     bool has_warned_of_acks;
 
@@ -38,6 +40,7 @@ static void health_clear(void *state)
     Health *health = state;
 
     expected_free(health->expected);
+    limits_free(health->limits);
     acks_free(health->acks);
 }
 
@@ -75,16 +78,35 @@ const Acks *health_acks(Session *session, GError **error)
     return health->acks = acks_read(path, error);
 }
 
+void health_take_limits(Session *session, Request *request)
+{
+    Health *health = health_of(session);
+
+    limits_free(health->limits);
+    health->limits = g_steal_pointer(&((LimitsRequest *)request)->limits);
+    health->fabric_revision = 0;
+}
+
+static void on_limits_recalled(Request *request, void *session)
+{
+    health_take_limits(session, request);
+}
+
+void health_event(Session *session, const Event *event)
+{
+    Health *health = health_of(session);
+
+    if (health->limits && limits_note(health->limits, event))
+        health->fabric_revision = 0;
+}
+
 const Problems *health_update(Session *session, bool brief)
 {
     Health *health = health_of(session);
     int64_t start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
-    Criteria criteria = {&health->thresholds,
-                         health->expected,
-                         health_acks(session, &error),
-                         session->worker != NULL,
-                         brief,
+    Criteria criteria = {&health->thresholds, health->expected,        health_acks(session, &error),
+                         health->limits,      session->worker != NULL, brief,
                          time(NULL)};
 
     if (error && !health->has_warned_of_acks)
@@ -217,6 +239,7 @@ void health_discovered(Session *session)
     if (session->worker) {
         worker_submit(session->worker, managers_request_new(), NULL, NULL);
         worker_submit(session->worker, recall_flaps_request_new(), NULL, NULL);
+        worker_submit(session->worker, recall_limits_request_new(), on_limits_recalled, session);
     }
 
     GSource *source = g_source_new(&functions, sizeof(Watcher));

@@ -24,6 +24,9 @@ bool health_load(Session *session, GError **error);
 /* NULL stands for infiniband-diags' file, which need not be there. */
 bool health_load_thresholds(Session *session, const char *chosen, GError **error);
 
+/* Takes over the result of a LimitsRequest. */
+void health_take_limits(Session *session, Request *request);
+
 /* Reads them afresh; they last until the next call or update. */
 const struct Acks *health_acks(Session *session, GError **error);
 
@@ -33,4 +36,5 @@ void health_forget_mended(Session *session);
 extern const Variable health_variables[];
 void health_opened(Session *session);
 void health_discovered(Session *session);
+void health_event(Session *session, const Event *event);
 void health_closed(Session *session);

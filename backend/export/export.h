@@ -15,5 +15,8 @@ void export_dot(FILE *out, const Fabric *fabric);
 /* Slurm's topology.conf, for its tree plugin. */
 void export_slurm(FILE *out, const Fabric *fabric);
 
+/* A new text that names the adapters which that leaves out; NULL if there are none. */
+char *export_slurm_warning(const Fabric *fabric);
+
 /* Fails if no host has a name, since Slurm takes no empty topology. */
 bool export_slurm_check(const Fabric *fabric, GError **error);

@@ -5,6 +5,7 @@
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
 #include "backend/fabric/node_list.h"
+#include "backend/fabric/port.h"
 #include "backend/fabric/tiers.h"
 
 #include <string.h>
@@ -80,17 +81,56 @@ static bool is_present_switch(const Node *node)
     return node_is_present(node) && node_is_switch(node);
 }
 
-static bool is_nameless_host(const Node *node)
+static bool has_present_sibling(const Node *node)
 {
-    return node_is_present(node) && node_is_host_adapter(node) && !slurm_name(node);
+    for (const Node *other = node->sibling; other != node; other = other->sibling)
+        if (node_is_present(other) && node_is_host_adapter(other))
+            return true;
+    return false;
+}
+
+static bool is_left_out(const Node *node)
+{
+    if (!node_is_host_adapter(node))
+        return false;
+    if (node_is_present(node))
+        return !slurm_name(node);
+    return node->facts.presence == NODE_GONE && !has_present_sibling(node);
+}
+
+static char *omission_text(const Node *adapter)
+{
+    const Port *place = NULL;
+
+    FOR_EACH_PORT(adapter, port)
+        place = place ? place : port_last_peer(port);
+    return g_strdup_printf("%s%s%s, %s", node_label(adapter).text, place ? " on " : "",
+                           place ? port_label(place).text : "",
+                           node_is_present(adapter) ? "whose description is no host name"
+                                                    : "which is gone");
 }
 
 static void write_omissions(FILE *out, const Fabric *fabric)
 {
-    g_autoptr(GPtrArray) adapters = fabric_nodes_by_name(fabric, is_nameless_host);
-    for (unsigned i = 0; i < adapters->len; i++)
-        fprintf(out, "# Left out, as its description is no host name: adapter " GUID_FORMAT "\n",
-                ((Node *)adapters->pdata[i])->guid);
+    g_autoptr(GPtrArray) adapters = fabric_nodes_by_name(fabric, is_left_out);
+    for (unsigned i = 0; i < adapters->len; i++) {
+        const Node *adapter = adapters->pdata[i];
+        g_autofree char *text = omission_text(adapter);
+        fprintf(out, "# Left out: %s: adapter " GUID_FORMAT "\n", text, adapter->guid);
+    }
+}
+
+char *export_slurm_warning(const Fabric *fabric)
+{
+    g_autoptr(GPtrArray) adapters = fabric_nodes_by_name(fabric, is_left_out);
+    if (!adapters->len)
+        return NULL;
+
+    g_autofree char *first = omission_text(adapters->pdata[0]);
+    if (adapters->len == 1)
+        return g_strdup_printf("left out %s", first);
+    return g_strdup_printf("left out %s, and %u more; the comments at the end name them all", first,
+                           adapters->len - 1);
 }
 
 bool export_slurm_check(const Fabric *fabric, GError **error)

@@ -43,18 +43,13 @@ void acks_free(Acks *acks)
     g_free(acks);
 }
 
-static char *place_name(const Place *place)
-{
-    return g_strdup(place->node ? place->node->name : place->name);
-}
-
 Ack *ack_new(const Problem *finding)
 {
     Ack *ack = g_new(Ack, 1);
 
     *ack = key_of(finding);
-    ack->node = place_name(&finding->at);
-    ack->peer = place_name(&finding->peer);
+    ack->node = g_strdup(place_name(&finding->at));
+    ack->peer = g_strdup(place_name(&finding->peer));
     ack->peer_port = finding->peer.port;
     ack->text = g_strdup(finding->text);
     ack->measure = finding->measure;
@@ -129,7 +124,7 @@ bool acks_cover(const Acks *acks, const Problem *finding, int64_t now)
 /* A run may be too short to see what is counted, or have no expected cabling to compare with. */
 static bool shows_in_every_run(ProblemKind kind)
 {
-    return !comes_from_counting(kind) && kind != PROBLEM_MOVED_CABLE &&
+    return !comes_from_counting(kind) && kind != PROBLEM_SATURATED && kind != PROBLEM_MOVED_CABLE &&
            kind != PROBLEM_RATE_CHANGED && kind < PROBLEM_REPLACED_NODE &&
            kind != PROBLEM_MISSING_NODE && kind != PROBLEM_MISSING_CABLE;
 }

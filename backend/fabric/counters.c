@@ -197,6 +197,7 @@ void counters_apply(Fabric *fabric, const Reading *reading)
 
     if (counters->known)
         fabric->revision += compare_with_last(counters, reading);
+    fabric->revision += reading->after_clear || counters->saturated != reading->saturated;
     counters->known = reading->known;
     counters->saturated = reading->saturated;
     counters->time = reading->time;

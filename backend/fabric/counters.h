@@ -85,7 +85,7 @@ typedef struct PortCounters {
     uint8_t history[SERIES_COUNT][HISTORY_LENGTH];
 } PortCounters;
 
-/* Raises the fabric's `readings`, and its `revision` too if errors rise or have stopped. */
+/* Raises the fabric's `readings`, and its `revision` too if errors rise, stop or saturate. */
 void counters_apply(Fabric *fabric, const Reading *reading);
 
 /* Makes the port's totals count from their present values. */

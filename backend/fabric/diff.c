@@ -1,6 +1,6 @@
 #include "backend/fabric/diff.h"
 
-#include "backend/fabric/cabling/match.h"
+#include "backend/fabric/cabling/hidden.h"
 #include "backend/fabric/cabling/plan.h"
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
@@ -12,6 +12,7 @@ typedef struct {
     GHashTable *explained;      /* the key ends of actual links that were expected somewhere */
     GHashTable *expected_peers; /* NULL for a plain diff */
     Subject lost_leaf;
+    const Node **hidden_by; /* from find_hidden_nodes() */
 } Diff;
 
 void expected_free(Expected *expected)
@@ -180,6 +181,38 @@ static const Port *missing_key(const Diff *diff, const Node *node)
     return cable && !is_missing(diff, cable->peer->node) ? cable->peer : &node->ports[0];
 }
 
+/* Among problems, the silence has mostly been found already. */
+static void add_silent(Diff *diff, Problem *problem, const Port *expected, Subject cause)
+{
+    problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+    if (findings_have(diff->findings, subject_of(diff, expected)))
+        problem_free(problem);
+    else
+        add_expected(diff, problem, expected, cause);
+}
+
+static void report_hidden_node(Diff *diff, const Node *node)
+{
+    const Node *silent = diff->hidden_by[node->index];
+    Label name = expected_label(diff, &node->ports[0]);
+    Label silent_name = expected_label(diff, &silent->ports[0]);
+
+    if (silent == node) {
+        add_silent(diff,
+                   problem_new(PROBLEM_SILENT_NODE,
+                               "%s does not answer, though the link to it is up", name.text),
+                   missing_key(diff, node), link_subject(silent_port_before(&diff->match, node)));
+        return;
+    }
+
+    Subject cause = subject_of(diff, &silent->ports[0]);
+    add_silent(diff,
+               problem_new(PROBLEM_SILENT_NODE, "%s cannot be seen behind %s", name.text,
+                           silent_name.text),
+               &node->ports[0], cause);
+    diff->lost_leaf = node_is_switch(node) ? diff->lost_leaf : cause;
+}
+
 static void report_missing_cable(Diff *diff, const Port *expected)
 {
     const Port *near = is_missing(diff, expected->node) ? expected->peer : expected;
@@ -189,6 +222,15 @@ static void report_missing_cable(Diff *diff, const Port *expected)
     note_expected_peers(diff, expected);
     if (is_missing(diff, near->node) || (far_is_missing && missing_key(diff, far->node) == near))
         return;
+    if (silent_port(&diff->match, near)) {
+        if (!far_is_missing)
+            add_silent(diff,
+                       problem_new(PROBLEM_SILENT_NODE,
+                                   "the link is up, but %s does not answer over it",
+                                   expected_label(diff, far).text),
+                       near, 0);
+        return;
+    }
 
     Problem *problem =
         problem_new(PROBLEM_MISSING_CABLE, "no cable to %s", expected_label(diff, far).text);
@@ -249,7 +291,9 @@ static void compare_expected_nodes(Diff *diff)
 
         if (node_is_sharp(node))
             continue;
-        if (!actual) {
+        if (diff->hidden_by[node->index]) {
+            report_hidden_node(diff, node);
+        } else if (!actual) {
             problem = problem_new(PROBLEM_MISSING_NODE, "%s is missing",
                                   expected_label(diff, &node->ports[0]).text);
             problem_advise(problem, "check its name in the file, its power and its cables");
@@ -325,10 +369,12 @@ void diff_into(const Expected *expected, const Fabric *fabric, Findings *finding
                  expected_peers,
                  *lost_leaf};
 
+    diff.hidden_by = find_hidden_nodes(&diff.match);
     compare_cables(&diff);
     compare_expected_nodes(&diff);
     compare_actual_nodes(&diff);
     match_clear(&diff.match);
+    g_free(diff.hidden_by);
     *lost_leaf = diff.lost_leaf;
 }
 

@@ -14,7 +14,7 @@ struct Host {
     /* Hosts are alike when their names differ in digits only. `like` numbers each such group from
      * 1, and is 0 for a host without a name. */
     unsigned like;
-    unsigned usual_rails; /* what its like have; 0 if they are too few to tell */
+    unsigned usual_rails; /* what similar hosts have; 0 if they are too few to tell */
 };
 
 typedef struct {

@@ -22,6 +22,7 @@ const ProblemKindInfo problem_kinds[PROBLEM_KIND_COUNT] = {
     [PROBLEM_DEGRADED] = {"degraded", SEVERITY_WARNING},
     [PROBLEM_LIMITED_BY_CONFIG] = {"limited_by_config", SEVERITY_WARNING},
     [PROBLEM_RATE_CHANGED] = {"rate_changed", SEVERITY_WARNING},
+    [PROBLEM_SATURATED] = {"saturated", SEVERITY_WARNING},
     [PROBLEM_SLOWER_PEER] = {"slower_peer", SEVERITY_INFO},
     [PROBLEM_OVER_THRESHOLD] = {"over_threshold", SEVERITY_WARNING},
     [PROBLEM_MISSING_RAIL] = {"missing_rail", SEVERITY_ERROR},
@@ -87,11 +88,23 @@ Place place_of_port(const Port *port)
     return (Place){port->node, NULL, port->node->guid, port->number ? port->number : -1};
 }
 
+const char *place_name(const Place *place)
+{
+    return !place->node ? place->name : place->is_host ? place->node->family : place->node->name;
+}
+
 Port *place_port(const Place *place)
 {
     if (!place->node || place->port > place->node->port_count)
         return NULL;
     return &place->node->ports[MAX(place->port, 0)];
+}
+
+bool problem_offers_ports(const Problem *problem)
+{
+    const Node *node = problem->at.node;
+
+    return node && (problem->at.port > 0 || node_is_switch(node) || !node_is_present(node));
 }
 
 static int place_compare(const Place *a, const Place *b)

@@ -23,6 +23,7 @@ typedef enum {
     PROBLEM_DEGRADED,
     PROBLEM_LIMITED_BY_CONFIG,
     PROBLEM_RATE_CHANGED,
+    PROBLEM_SATURATED,
     PROBLEM_SLOWER_PEER,
     PROBLEM_OVER_THRESHOLD,
     PROBLEM_MISSING_RAIL,
@@ -46,6 +47,7 @@ typedef struct {
     char *name;    /* only then: what it was expected to be called, or NULL */
     uint64_t guid; /* 0 if unknown */
     int port;      /* -1 for the node as a whole */
+    bool is_host;  /* the adapter stands for its whole host */
 } Place;
 
 typedef struct {
@@ -71,8 +73,14 @@ void problem_set_node(Problem *problem, Node *node);
 void problem_set_link(Problem *problem, const Port *port);
 
 Place place_of_port(const Port *port);
+/* NULL if it has none. */
+const char *place_name(const Place *place);
 /* The port in the fabric; a node's port 0 for the node as a whole; else NULL. */
 Port *place_port(const Place *place);
+
+/* False for a finding about a working adapter or its host as a whole, such as a missing rail: its
+ * links are the good ones, and no command should take them for what is meant. */
+bool problem_offers_ports(const Problem *problem);
 
 /* Worst first: by severity, kind and measure, then by place. */
 int problem_compare(const Problem *a, const Problem *b);

@@ -17,6 +17,7 @@ typedef struct {
     const Thresholds *thresholds;
     const struct Expected *expected;
     const struct Acks *acks;
+    const struct Limits *limits;
     bool live;    /* the fabric is no saved one */
     bool brief;   /* counters were watched for seconds only */
     uint32_t now; /* Unix seconds */

@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     void (*write)(FILE *out, const Fabric *fabric);
     bool (*check)(const Fabric *fabric, GError **error); /* may be NULL */
+    char *(*warning)(const Fabric *fabric);              /* likewise */
     bool has_counters;
 } FileFormat;
 
@@ -27,7 +28,7 @@ static const FileFormat topology_format = {"topology", dump_write};
 static const FileFormat export_formats[] = {
     {"prometheus", export_prometheus, .has_counters = true},
     {"dot", export_dot},
-    {"slurm", export_slurm, export_slurm_check},
+    {"slurm", export_slurm, export_slurm_check, export_slurm_warning},
     {0},
 };
 
@@ -62,6 +63,10 @@ static void write_fabric(Call *call, const FileFormat *format, const char *path)
         if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
             return call_fail(call, ERROR_INPUT, "cannot write the output: %s", g_strerror(errno));
     }
+
+    g_autofree char *warning = format->warning ? format->warning(output.fabric) : NULL;
+    if (warning)
+        call_say(call, SEVERITY_WARNING, "%s", warning);
     call_check_complete(call);
 }
 

@@ -46,7 +46,7 @@ static const Option diff_options[] = {RELATED, {0}};
 
 static const Command commands[] = {
     {"problems", "[FILTER]", "List what is wrong, worst first, with a next step",
-     "A healthy fabric shows nothing. Naming hosts, as in gpu[001-016], answers for them, their "
+     "A healthy fabric has no rows. Naming hosts, as in gpu[001-016], answers for them, their "
      "leaves and those leaves' uplinks. The status is 1 if there is a problem.",
      ANYWHERE | NEEDS_FABRIC, .options = problems_options, .table = &problems_table,
      .filters = true, .meanwhile = start_problems, .run = run_problems},
@@ -91,6 +91,7 @@ const CommandGroup health_commands = {
     .variables = health_variables,
     .opened = health_opened,
     .discovered = health_discovered,
+    .event = health_event,
     .closed = health_closed,
     .prepare = prepare_expected,
 };

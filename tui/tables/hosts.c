@@ -42,10 +42,12 @@ static void fill_list(Cell *cell, const void *row, Session *session, int which)
         const Port *port = ports->pdata[i];
         gsize before = list->len;
 
-        if (!port->peer || (which == ADAPTERS && !port->node->member))
+        if (which == ADAPTERS ? !port->peer || !port->node->member
+                              : !port->peer && ((const Host *)row)->rails)
             continue;
-        g_string_append(list, before ? ", " : "");
-        g_string_append(list, which == ADAPTERS ? port->node->member : port_label(port->peer).text);
+        g_string_append(list, before ? ", " : port->peer ? "" : "last on ");
+        g_string_append(list, which == ADAPTERS ? port->node->member
+                                                : port_label(port_last_peer(port)).text);
         if (list->len + sizeof ", ..." > sizeof cell->buffer) {
             g_string_append(g_string_truncate(list, before), ", ...");
             break;
@@ -72,10 +74,10 @@ static const Column host_columns[] = {
      fill_host},
     {"node_guid", "NODE GUID", "The GUID of its first adapter", COLUMN_GUID, fill_guid},
     {"rails", "RAILS", "Its ports that have a link", COLUMN_NUMBER, fill_rails},
-    {"usual_rails", "USUAL", "How many hosts with like names have", COLUMN_NUMBER,
-     fill_usual_rails},
+    {"usual_rails", "USUAL", "How many rails similar hosts have", COLUMN_NUMBER, fill_usual_rails},
     {"adapters", "ADAPTERS", "The adapter of each rail", COLUMN_TEXT, fill_list, ADAPTERS},
-    {"switch_ports", "SWITCH PORTS", "The switch port of each rail", COLUMN_TEXT, fill_list,
+    {"switch_ports", "SWITCH PORTS",
+     "The switch port of each rail; of a host that is gone, the last known", COLUMN_TEXT, fill_list,
      SWITCH_PORTS, .searched = true},
     {"note", "NOTE", "Whether it lacks rails, or is gone", COLUMN_TEXT, fill_note},
     {0},
@@ -101,7 +103,7 @@ const Table hosts_table = {
     .name = "hosts",
     .help = "A machine with all its adapters",
     .columns = {host_columns},
-    .text_columns = "host,rails,note,switch_ports",
+    .text_columns = "host,rails,switch_ports,note",
     .collect = collect_hosts,
     .port = port_of_host,
 };

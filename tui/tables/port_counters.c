@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* From here on, people see packets and ticks as "1.2M". Errors are always shown in full. */
+#define MOST_IN_FULL 100000
+
 /* The console has its own sweeps. */
 static Request *fetch_totals(Session *session)
 {
@@ -17,6 +20,11 @@ static Request *fetch_rates(Session *session)
 {
     return session->front_end->is_console ? NULL
                                           : counters_request_new(NULL, false, DEFAULT_INTERVAL_MS);
+}
+
+static bool counts_bytes(Counter counter)
+{
+    return counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES;
 }
 
 static void fill_total(Cell *cell, const void *row, Session *session, int counter)
@@ -34,10 +42,14 @@ static void fill_total(Cell *cell, const void *row, Session *session, int counte
         return;
     }
     cell_number(cell, value);
-    if (counter_is_saturated(row, counter)) {
+    const char *at_least = counter_is_saturated(row, counter) ? ">=" : "";
+    if (counts_bytes(counter) || (counter >= ERROR_COUNTERS && value >= MOST_IN_FULL))
+        cell_show_as(cell, "%s%s%s", at_least, amount_of((double)value).text,
+                     counts_bytes(counter) ? "B" : "");
+    else if (*at_least)
         cell_show_as(cell, ">=%" PRIu64, value);
+    if (*at_least)
         cell->tone = TONE_WARNING;
-    }
     if (counter < ERROR_COUNTERS && counter_alarm(row, counter))
         cell->tone = TONE_ERROR;
 }
@@ -52,8 +64,7 @@ static void fill_per_second(Cell *cell, double rate, bool is_bytes)
 
 static void fill_rate(Cell *cell, const void *row, Session *session, int counter)
 {
-    fill_per_second(cell, counter_rate(row, counter),
-                    counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES);
+    fill_per_second(cell, counter_rate(row, counter), counts_bytes(counter));
 }
 
 void cell_share(Cell *cell, double share)

@@ -39,16 +39,18 @@ static void fill_name(Cell *cell, const void *row, Session *session, int which)
 {
     const Place *place = place_of(row, which);
 
-    if (place->node)
+    if (place->node && !place->is_host)
         cell_node(cell, place->node);
     else
-        cell_text(cell, place->name);
+        cell_text(cell, place_name(place));
 }
 
 static void fill_guid(Cell *cell, const void *row, Session *session, int which)
 {
     const Place *place = place_of(row, which);
 
+    if (place->is_host)
+        return;
     if (place->node)
         cell_node_guid(cell, place->node);
     else
@@ -96,7 +98,7 @@ static const Column problem_columns[] = {
     {"kind", "KIND", "What is wrong", COLUMN_CHOICE, fill_kind, .choices = kind_name},
     {"severity", "SEVERITY", "How much it matters", COLUMN_CHOICE, fill_severity,
      .choices = severity_choice, .largest_first = true},
-    {"node", "NODE", "The node; for a host's link, the switch", COLUMN_NAME, fill_name, AT},
+    {"node", "NODE", "The node or host; for a host's link, the switch", COLUMN_NAME, fill_name, AT},
     {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_guid, AT},
     {"port", "PORT", "Its port, if a link is concerned", COLUMN_NUMBER, fill_port, AT},
     {"peer", "PEER", "The node that is, was or should be at the other end", COLUMN_NAME, fill_name,
@@ -124,7 +126,7 @@ static GPtrArray *collect_open(Session *session)
 
 static Port *port_of_problem(const void *row, Session *session)
 {
-    return place_port(place_of(row, AT));
+    return problem_offers_ports(row) ? place_port(place_of(row, AT)) : NULL;
 }
 
 const Table problems_table = {

@@ -30,14 +30,14 @@ static void fill_width(Cell *cell, const void *row, Session *session, int which)
 {
     const Port *out = ((const RouteRow *)row)->out;
 
-    cell_text(cell, out ? width_name(out->facts.width) : NULL);
+    cell_choice(cell, out ? out->facts.width : WIDTH_UNKNOWN);
 }
 
 static void fill_speed(Cell *cell, const void *row, Session *session, int which)
 {
     const Port *out = ((const RouteRow *)row)->out;
 
-    cell_text(cell, out ? speed_name(out->facts.speed) : NULL);
+    cell_choice(cell, out ? out->facts.speed : SPEED_UNKNOWN);
 }
 
 static void fill_share(Cell *cell, const void *row, Session *session, int which)
@@ -77,8 +77,8 @@ static const Column route_columns[] = {
     {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_guid},
     {"in_port", "IN", "The port that packets come in by", COLUMN_NUMBER, fill_port, IN},
     {"out_port", "OUT", "The port that they leave by", COLUMN_NUMBER, fill_port, OUT},
-    {"width", "WIDTH", "The width of that link", COLUMN_TEXT, fill_width},
-    {"speed", "SPEED", "Its speed", COLUMN_TEXT, fill_speed},
+    {"width", "WIDTH", "The width of that link", COLUMN_CHOICE, fill_width, .choices = width_name},
+    {"speed", "SPEED", "Its speed", COLUMN_CHOICE, fill_speed, .choices = speed_name},
     {"share", "LOAD", "The percentage of its capacity in use in this direction", COLUMN_REAL,
      fill_share},
     {"congestion", "WAITING", "XmitWait ticks a second at its worse end", COLUMN_REAL, fill_traffic,

@@ -62,6 +62,36 @@ static void gather_totals(Evidence *evidence, const Port *end, const Thresholds 
     }
 }
 
+/* A narrow counter on a very bad cable fills up in seconds, and then looks like an old total. */
+static void gather_saturated(Evidence *evidence, const Port *end)
+{
+    for (Counter counter = 0; counter < ERROR_COUNTERS; counter++) {
+        uint64_t value;
+
+        if (counter_info[counter].per_hour && counter_is_saturated(end, counter) &&
+            counter_value(end, counter, &value) && !counter_alarm(end, counter))
+            g_string_append(next_clause(evidence, end, counter, evidence->measure + 1),
+                            counter_info[counter].words);
+    }
+}
+
+static void report_saturated(Audit *audit, const Port *port, Evidence *evidence)
+{
+    if (!evidence->text)
+        return;
+
+    const Port *end = evidence->last_end;
+    Problem *problem = problem_new(PROBLEM_SATURATED, "%s saturated, so a rise cannot be seen",
+                                   evidence->text->str);
+    problem->measure = evidence->measure;
+    if (!(evidence->counters & (LINK_LAYER_COUNTERS | COUNTER_BIT(COUNTER_LINK_DOWNED))))
+        problem->severity = SEVERITY_INFO;
+    problem_advise(problem, "`clear-counters` on %s, and see whether they come back",
+                   port_label(end).text);
+    findings_add_link(audit->findings, problem, port, 0);
+    g_string_free(evidence->text, TRUE);
+}
+
 static const char *advice_on_rises(uint32_t counters)
 {
     if (counters & LINK_LAYER_COUNTERS)
@@ -107,7 +137,7 @@ static void check_link(Audit *audit, const Port *port)
 {
     const Thresholds *thresholds = audit->criteria->thresholds;
     const Port *ends[] = {port, port_cabled_peer(port)};
-    Evidence rises = {0}, totals = {0};
+    Evidence rises = {0}, totals = {0}, saturated = {0};
     uint64_t most_falls = 0;
 
     for (unsigned i = 0; i < 2 && ends[i]; i++) {
@@ -115,11 +145,14 @@ static void check_link(Audit *audit, const Port *port)
 
         most_falls = MAX(most_falls, count);
         gather_rises(&rises, ends[i]);
+        if (port_is_up(ends[i]))
+            gather_saturated(&saturated, ends[i]);
         if (thresholds)
             gather_totals(&totals, ends[i], thresholds);
     }
     report(audit, port, PROBLEM_ERRORS_RISING, &rises);
     report(audit, port, PROBLEM_OVER_THRESHOLD, &totals);
+    report_saturated(audit, port, &saturated);
     if (most_falls) {
         Problem *problem = problem_new(
             PROBLEM_FLAPPING, "the link keeps falling: %" PRIu64 " times so far", most_falls);
@@ -135,7 +168,8 @@ static bool is_worth_a_look(const Audit *audit, const Port *port)
     const PortCounters *counters = port_counters(port);
     const Thresholds *thresholds = audit->criteria->thresholds;
 
-    return port->facts.flaps || (counters && (counters->errors || (thresholds && thresholds->set)));
+    return port->facts.flaps || (counters && (counters->errors || counters->saturated ||
+                                              (thresholds && thresholds->set)));
 }
 
 void check_errors(Audit *audit)

@@ -84,7 +84,9 @@ static Problem *describe_island(const Island *island)
     } else {
         problem = problem_new(PROBLEM_NODE_GONE, "gone, with %u link%s down%s", links,
                               plural(links), rest->str);
-        problem_advise(problem, "check its power; if it was taken away for good, dismiss it");
+        problem_advise(
+            problem,
+            "check its power; if it is gone for good, `ack` it, or `:dismiss` it in the console");
     }
     problem->measure = island->nodes->len;
     return problem;
@@ -98,16 +100,20 @@ static void report_island(Audit *audit, const Island *island, GHashTable *causes
     /* Something else has taken its place, or the link's own finding says it all. */
     if (!island->edges->len || (one_link && !node_is_switch(lead)))
         return;
-    findings_add_node(audit->findings, describe_island(island), lead,
+
+    Problem *problem = describe_island(island);
+    findings_add_node(audit->findings, problem, lead,
                       one_link ? link_subject(island->edges->pdata[0]) : 0);
+    problem->at.is_host = !node_is_switch(lead) && lead->family && island->nodes->len > 1;
     for (unsigned i = 0; i < island->edges->len && !one_link; i++)
         g_hash_table_insert(causes, island->edges->pdata[i], GUINT_TO_POINTER(node_subject(lead)));
 
     Label label = node_label(lead);
+    const char *name = problem->at.is_host ? "the rest of its host" : label.text;
     for (unsigned i = 1; i < island->nodes->len; i++)
         if (!node_is_sharp(island->nodes->pdata[i]))
             findings_add_node(audit->findings,
-                              problem_new(PROBLEM_NODE_GONE, "gone along with %s", label.text),
+                              problem_new(PROBLEM_NODE_GONE, "gone along with %s", name),
                               island->nodes->pdata[i], node_subject(lead));
 }
 
@@ -237,6 +243,11 @@ void check_outages(Audit *audit)
             Subject cause = GPOINTER_TO_UINT(g_hash_table_lookup(causes, port));
             findings_add_link(audit->findings, problem, port,
                               is_disabled_unused(port) ? together : cause);
+            /* The finding is about this end, which need not be the link's key. */
+            if (node_is_switch(node)) {
+                problem->at = place_of_port(port);
+                problem->peer = place_of_port(port_cabled_peer(port));
+            }
             report_other_claimant(audit, port);
         }
     }

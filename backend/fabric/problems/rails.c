@@ -1,4 +1,4 @@
-/* Hosts with fewer links than their like. */
+/* Hosts with fewer links than similar hosts have. */
 #include "backend/fabric/problems/checks.h"
 
 typedef struct {
@@ -44,7 +44,7 @@ static GPtrArray *rails_lacking(const Host *host, const Host *model)
     return lacking;
 }
 
-/* A whole host of its like on the same switch shows where the missing rail belongs. */
+/* A similar, whole host on the same switch shows where the missing rail belongs. */
 static const Host *whole_neighbour(const Audit *audit, const Host *host, const Node *leaf)
 {
     FOR_EACH_PORT(leaf, port) {
@@ -81,7 +81,7 @@ static Problem *describe(const Host *host, const GPtrArray *lacking)
     }
 
     Problem *problem =
-        problem_new(PROBLEM_MISSING_RAIL, "%s has %u of the %u rails that its like have%s",
+        problem_new(PROBLEM_MISSING_RAIL, "%s has %u of the %u rails that similar hosts have%s",
                     host_name(host), host->rails, host->usual_rails, names->str);
     problem->measure = host->usual_rails - host->rails;
     problem_advise(problem, "run ibstat on %s, then check that adapter and its cable",
@@ -89,7 +89,7 @@ static Problem *describe(const Host *host, const GPtrArray *lacking)
     return problem;
 }
 
-/* No host of its like on this switch is whole: the switch for the other rail is what is missing. */
+/* No similar host on this switch is whole: the switch for the other rail is what is missing. */
 static Subject share_cause(Rails *rails, Problem *problem, const Port *link)
 {
     Node *leaf = link->peer->node;
@@ -101,8 +101,8 @@ static Subject share_cause(Rails *rails, Problem *problem, const Port *link)
     }
     if (g_hash_table_add(rails->shared, first)) {
         g_autofree char *text = first->text;
-        first->text =
-            g_strdup_printf("%s; nor is any of its like on %s whole", text, node_label(leaf).text);
+        first->text = g_strdup_printf("%s; every similar host on %s lacks a rail too", text,
+                                      node_label(leaf).text);
         problem_advise(first, "a whole switch seems to be missing: check the one for this rail");
     }
     return node_subject(first->at.node);
@@ -129,6 +129,7 @@ static void check_host(Rails *rails, const Host *host)
         cause = share_cause(rails, problem, link);
     }
     findings_add_node(rails->audit->findings, problem, link->node, cause);
+    problem->at.is_host = true;
 }
 
 void check_rails(Audit *audit)

@@ -1,5 +1,7 @@
 /* Links that run narrower or slower than they should, and why. What the ends support says what a
- * link could be; what its like run at tells a fault from the way the fabric was built. */
+ * link could be; what similar links run at tells a fault from the way the fabric was built. */
+#include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/limits.h"
 #include "backend/fabric/problems/checks.h"
 
 /* So many links that fall short in the same way have one cause, such as a batch of cables. */
@@ -122,9 +124,10 @@ static void report_failure_to_train(Rates *rates, const Port *port, Rate allowed
     Rate now = rate_of(port);
     bool is_common = now.width == allowed.width && alike->speeds[now.speed] >= ONE_CAUSE &&
                      alike->speeds[now.speed] * 2 > alike->count;
-    Problem *problem = shortfall(PROBLEM_FAILED_TO_TRAIN, port, allowed,
-                                 is_common ? "both ends allow it, and most of its like do the same"
-                                           : "both ends allow it, but it failed to train");
+    Problem *problem =
+        shortfall(PROBLEM_FAILED_TO_TRAIN, port, allowed,
+                  is_common ? "both ends allow it, and most similar links do the same"
+                            : "both ends allow it, but it failed to train");
     Subject *first = &alike->first_to_fail[now.speed];
 
     if (is_common) {
@@ -155,6 +158,24 @@ static Problem *describe_limit(const Port *port, Rate supported)
     return problem;
 }
 
+/* NULL unless an operator has slowed the link, and the SM has since wiped the setting. */
+static Problem *describe_own_limit(const Audit *audit, const Port *port, Rate allowed)
+{
+    const Limits *limits = audit->criteria->limits;
+    const Event *change = limits ? limits_find(limits, port) : NULL;
+
+    if (!change)
+        return NULL;
+
+    g_autofree char *moment = moment_text(change->time);
+    g_autofree char *because =
+        g_strdup_printf("set so by %s at %s%s%s", change->user ? change->user : "an operator",
+                        moment, change->reason ? ": " : "", change->reason ? change->reason : "");
+    Problem *problem = shortfall(PROBLEM_LIMITED_BY_CONFIG, port, allowed, because);
+    problem_advise(problem, "`reset` the port for its full rate, which both ends allow again");
+    return problem;
+}
+
 static void check_slower_peer(Rates *rates, const Port *port, Rate usual)
 {
     const Port *ends[] = {port, port->peer};
@@ -169,7 +190,7 @@ static void check_slower_peer(Rates *rates, const Port *port, Rate usual)
         Label slower = node_label(ends[!i]->node);
         g_autofree char *because = g_strdup_printf("%s supports no more", slower.text);
         Problem *problem = shortfall(PROBLEM_SLOWER_PEER, port, target, because);
-        problem_advise(problem, "upgrade %s to match its like, or `ack` it", slower.text);
+        problem_advise(problem, "upgrade %s to match the others, or `ack` it", slower.text);
 
         void *first = g_hash_table_lookup(rates->first_held_back, ends[!i]->node);
         if (!first)
@@ -202,9 +223,9 @@ static Problem *check_by_like_alone(Rates *rates, const Port *port)
     if (!is_below(rate_of(port), usual))
         return NULL;
 
-    Problem *problem =
-        shortfall(PROBLEM_DEGRADED, port, usual,
-                  port->facts.width == WIDTH_1X ? "it has one lane only" : "its like are faster");
+    Problem *problem = shortfall(PROBLEM_DEGRADED, port, usual,
+                                 port->facts.width == WIDTH_1X ? "it has one lane only"
+                                                               : "similar links are faster");
     problem_advise(problem, "run `problems` on the live fabric, which tells why");
     return problem;
 }
@@ -220,18 +241,21 @@ static void check_link(Rates *rates, const Port *port)
     Rate supported = best_of(port, widths, speeds, usual);
     Rate allowed = best_of(port, widths & near->widths_enabled & far->widths_enabled,
                            speeds & near->speeds_enabled & far->speeds_enabled, usual);
-    /* A limit that most of its like have too is the site's choice. */
+    /* A limit that most similar links have too is the site's choice. */
     Rate expected = {supported.width, MIN(supported.speed, MAX(usual.speed, now.speed))};
     Problem *problem = NULL;
 
-    if (!widths || !speeds)
+    if (!widths || !speeds) {
         problem = check_by_like_alone(rates, port);
-    else if (is_below(now, allowed))
-        report_failure_to_train(rates, port, allowed, alike);
-    else if (is_below(now, expected))
+    } else if (is_below(now, allowed)) {
+        problem = describe_own_limit(rates->audit, port, allowed);
+        if (!problem)
+            report_failure_to_train(rates, port, allowed, alike);
+    } else if (is_below(now, expected)) {
         problem = describe_limit(port, expected);
-    else
+    } else {
         check_slower_peer(rates, port, clearly_usual(port, role));
+    }
     if (problem)
         findings_add_link(rates->audit->findings, problem, port, 0);
 }

@@ -72,7 +72,7 @@ static int compare_uplinks(const void *first, const void *second, void *tallies)
     return order ? order : node_compare(a, b);
 }
 
-/* One of its like that has as many uplinks as at least half of them have. */
+/* A similar switch that has as many uplinks as at least half of them have. */
 static const Node *usual_fellow(const Audit *audit, Tally *tallies, const Node *node)
 {
     g_autoptr(GPtrArray) like = under_the_same(audit, tallies, node);
@@ -123,10 +123,14 @@ static void report(Audit *audit, Node *node, const Node *fellow, unsigned has, u
         g_string_append(where, " and more");
 
     /* If the two are cabled to a different plan, nothing can be said of where. */
-    Problem *problem = problem_new(PROBLEM_FEW_UPLINKS, "%u uplink%s where its like have %u%s", has,
-                                   plural(has), usual, lacking == usual - has ? where->str : "");
+    Problem *problem =
+        problem_new(PROBLEM_FEW_UPLINKS, "%u uplink%s where similar switches have %u%s", has,
+                    plural(has), usual, lacking == usual - has ? where->str : "");
     problem->measure = 1 - (double)has / usual;
-    problem_advise(problem, "compare its down ports with those of %s, and check their cables",
+    problem_advise(problem,
+                   audit->criteria->live
+                       ? "compare its down ports with those of %s, and check their cables"
+                       : "compare its uplinks with those of %s, and look for the missing cables",
                    node_label(fellow).text);
     findings_add_node(audit->findings, problem, node, cause || lacking > 1 ? cause : far_cause);
 }

@@ -1,11 +1,38 @@
 /* problems, hosts and diff. */
+#include "backend/fabric/port.h"
 #include "backend/files/expected_file.h"
 #include "backend/requests/counters.h"
 #include "backend/requests/flaps.h"
+#include "backend/requests/limits.h"
 #include "backend/requests/managers.h"
+#include "backend/requests/survey.h"
 #include "tui/commands/health/steps.h"
 #include "tui/health.h"
 #include "tui/tables/health.h"
+
+/* The SM is given this many MAD timeouts to bring up a link that has only just trained. */
+#define ACTIVATION_PATIENCE 10
+
+typedef struct {
+    GError *unread; /* why some counters could not be read */
+    unsigned timeouts_waited;
+    Step *then;
+} Examination;
+
+static void examination_free(void *examination)
+{
+    g_clear_error(&((Examination *)examination)->unread);
+    g_free(examination);
+}
+
+static Examination *examination_of(Call *call)
+{
+    if (!call->data) {
+        call->data = g_new0(Examination, 1);
+        call->free_data = examination_free;
+    }
+    return call->data;
+}
 
 /* In the shell, any listing can show who should be behind a down port. */
 void prepare_expected(Call *call)
@@ -23,10 +50,8 @@ void prepare_expected(Call *call)
 
 static void keep_read_error(Call *call, Request *request)
 {
-    if (request->error) {
-        call->data = g_error_copy(request->error);
-        call->free_data = (GDestroyNotify)g_error_free;
-    }
+    if (request->error)
+        examination_of(call)->unread = g_error_copy(request->error);
 }
 
 static void read_errors(Call *call, GArray *ports)
@@ -51,6 +76,55 @@ void start_problems(Call *call)
         read_errors(call, NULL);
 }
 
+static bool has_master(const Fabric *fabric)
+{
+    FOR_EACH_NODE(fabric, node)
+        for (unsigned number = 0; number <= node->port_count; number++)
+            if (node->ports[number].facts.sm_state == SM_MASTER)
+                return true;
+    return false;
+}
+
+/* A new array of the PortIds, among those asked about, that are in Init or Armed. */
+static GArray *ports_awaiting_sm(Call *call)
+{
+    GArray *ids = ports_in_scope(call->session, call->query->filter);
+
+    for (unsigned i = ids->len; i--;) {
+        const Port *port = fabric_port(call->session->fabric, g_array_index(ids, PortId, i));
+
+        if (!port->peer || (port->facts.state != STATE_INIT && port->facts.state != STATE_ARMED))
+            g_array_remove_index_fast(ids, i);
+    }
+    return ids;
+}
+
+static void await_activation(Call *call);
+
+static void reread_awaiting(Call *call)
+{
+    call_submit(call, inspect_request_new(ports_awaiting_sm(call)), NULL);
+    call_when_idle(call, await_activation);
+}
+
+/* A host that is booting is not stuck. */
+static void await_activation(Call *call)
+{
+    Examination *examination = examination_of(call);
+    g_autoptr(GArray) awaiting = ports_awaiting_sm(call);
+
+    if (awaiting->len && has_master(call->session->fabric) &&
+        examination->timeouts_waited++ < ACTIVATION_PATIENCE)
+        call_after(call, call->session->settings.timeout_ms, reread_awaiting);
+    else
+        examination->then(call);
+}
+
+static void take_limits(Call *call, Request *request)
+{
+    health_take_limits(call->session, request);
+}
+
 void call_examine(Call *call, Step *then)
 {
     const char *thresholds = call_option(call, "threshold-file");
@@ -63,11 +137,14 @@ void call_examine(Call *call, Step *then)
     }
     if (call->session->worker)
         call_submit(call, managers_request_new(), NULL);
-    if (reads_counters(call))
+    if (reads_counters(call)) {
         call_submit(call, recall_flaps_request_new(), NULL);
-    if (reads_counters(call) && filter_names_nodes(call->query->filter))
-        read_errors(call, ports_in_scope(call->session, call->query->filter));
-    call_when_idle(call, then);
+        call_submit(call, recall_limits_request_new(), take_limits);
+        if (filter_names_nodes(call->query->filter))
+            read_errors(call, ports_in_scope(call->session, call->query->filter));
+    }
+    examination_of(call)->then = then;
+    call_when_idle(call, reads_counters(call) ? await_activation : then);
 }
 
 /* The filter has done its work by now, on whole rows. */
@@ -101,7 +178,7 @@ static void show_problems(Call *call)
 
     g_autoptr(GPtrArray) matching = problems_in_scope(call->session, call->query->filter),
                          rows = g_ptr_array_new();
-    const GError *unread = call->data;
+    const GError *unread = examination_of(call)->unread;
     unsigned open = 0;
 
     if (!matching->len && !names_some_node(call)) {
@@ -114,16 +191,18 @@ static void show_problems(Call *call)
         if (!row->acked || call_option(call, "all"))
             g_ptr_array_add(rows, row);
     }
+
+    bool is_partial = (unread && !matching->len) || session_shortfall(call->session);
     show_findings(call, rows);
     if (unread)
         call_say(call, SEVERITY_WARNING, "%s", unread->message);
     if (matching->len > rows->len && call->format == FORMAT_TEXT)
         call_say(call, SEVERITY_INFO, "%u acknowledged; --all shows them",
                  matching->len - rows->len);
-    else if (!rows->len && call->session->front_end->is_console)
-        call_say(call, SEVERITY_INFO, "no problems");
-
-    bool is_partial = (unread && !matching->len) || session_shortfall(call->session);
+    else if (!rows->len && call->format == FORMAT_TEXT)
+        call_say(call, SEVERITY_INFO, "no problems%s%s",
+                 filter_is_empty(call->query->filter) ? "" : " that match",
+                 is_partial ? " in what could be read" : "");
     call->status = open ? STATUS_FOUND : is_partial ? ERROR_FABRIC : 0;
 }
 
@@ -154,6 +233,7 @@ void run_diff(Call *call)
     call_check_complete(call);
     if (rows->len)
         call->status = STATUS_FOUND;
-    else if (session->front_end->is_console)
-        call_say(call, SEVERITY_INFO, "no differences");
+    else if (call->format == FORMAT_TEXT)
+        call_say(call, SEVERITY_INFO, "no differences%s",
+                 call->status ? " in what could be read" : "");
 }

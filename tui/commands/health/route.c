@@ -103,7 +103,7 @@ static GArray *pair_rails(Call *call, const GPtrArray *from, const GPtrArray *to
         for (unsigned i = 0; i < (has_single ? most : MIN(from->len, to->len)); i++)
             add_trace(traces, from->pdata[i % from->len], to->pdata[i % to->len]);
     if (traces->len < most)
-        call_say(call, SEVERITY_WARNING, "only %u of %u rails have their like at the other end",
+        call_say(call, SEVERITY_WARNING, "only %u of %u rails have a counterpart at the other end",
                  traces->len, most);
     return traces;
 }

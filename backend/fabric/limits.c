@@ -1,0 +1,74 @@
+#include "backend/fabric/limits.h"
+
+#include <string.h>
+
+/* How a change's result says that the link obeys a setting which the port no longer has. */
+#define OVERRIDDEN "until the link next trains"
+/* A watcher may tell of the change's own retraining this much later. */
+#define LATE_NEWS G_TIME_SPAN_MINUTE
+
+struct Limits {
+    GHashTable *by_end; /* of Event, under the name of each end of its link */
+};
+
+Limits *limits_new(void)
+{
+    Limits *limits = g_new(Limits, 1);
+
+    limits->by_end =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)event_free);
+    return limits;
+}
+
+void limits_free(Limits *limits)
+{
+    if (limits)
+        g_hash_table_unref(limits->by_end);
+    g_free(limits);
+}
+
+static char *end_name(uint64_t guid, int port)
+{
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x/%d", guid, port);
+}
+
+static bool ends_limit(const Event *event, const Event *limit)
+{
+    if (g_str_equal(event->kind, "change_result"))
+        return strstr(event->text, "done, now ") != NULL;
+    return (g_str_equal(event->kind, "link_down") || g_str_equal(event->kind, "link_bounced")) &&
+           event->time > limit->time + LATE_NEWS;
+}
+
+static bool note_at_end(Limits *limits, const Event *event, uint64_t guid, int port)
+{
+    g_autofree char *end = end_name(guid, port);
+    const Event *limit = g_hash_table_lookup(limits->by_end, end);
+
+    if (g_str_equal(event->kind, "change_result") && strstr(event->text, OVERRIDDEN)) {
+        g_hash_table_replace(limits->by_end, g_steal_pointer(&end), event_copy(event));
+        return true;
+    }
+    return limit && ends_limit(event, limit) && g_hash_table_remove(limits->by_end, end);
+}
+
+bool limits_note(Limits *limits, const Event *event)
+{
+    bool changed = event->node_guid && note_at_end(limits, event, event->node_guid, event->port);
+
+    if (event->peer_guid)
+        changed |= note_at_end(limits, event, event->peer_guid, event->peer_port);
+    return changed;
+}
+
+const Event *limits_find(const Limits *limits, const Port *port)
+{
+    g_autofree char *end = end_name(port->node->guid, port->number);
+    g_autofree char *rate =
+        g_strdup_printf(" at %s %s", width_name(port->facts.width), speed_name(port->facts.speed));
+    const Event *limit = g_hash_table_lookup(limits->by_end, end);
+    const char *told = limit ? strstr(limit->text, rate) : NULL;
+
+    /* "FDR" is also the start of "FDR10". */
+    return told && !g_ascii_isdigit(told[strlen(rate)]) ? limit : NULL;
+}

@@ -1,0 +1,16 @@
+/* Links that an operator has slowed. By default OpenSM enables all rates again while such a link
+ * stays slow, so only the journal can tell it from one that failed to train. */
+#pragma once
+
+#include "backend/fabric/event.h"
+
+typedef struct Limits Limits;
+
+Limits *limits_new(void);
+void limits_free(Limits *limits);
+
+/* Takes events in the order of their happening. Returns whether this one made a difference. */
+bool limits_note(Limits *limits, const Event *event);
+
+/* The result of the change that gave the link its present rate, or NULL. */
+const Event *limits_find(const Limits *limits, const Port *port);

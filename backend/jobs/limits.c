@@ -1,0 +1,45 @@
+#include "backend/requests/limits.h"
+
+#include "backend/fabric/port.h"
+#include "backend/files/journal.h"
+#include "backend/jobs/engine.h"
+
+#define EVENTS_SEARCHED 10000
+
+static bool has_slow_link(const Fabric *fabric)
+{
+    FOR_EACH_NODE(fabric, node)
+        FOR_EACH_PORT(node, port)
+            if (port_could_be_speed(port) || port_could_be_width(port))
+                return true;
+    return false;
+}
+
+static void recall(Event *event, void *limits)
+{
+    limits_note(limits, event);
+    event_free(event);
+}
+
+static void start(Engine *engine, Request *request)
+{
+    const char *folder = has_slow_link(engine->fabric) ? engine_state_dir(engine, NULL) : NULL;
+
+    if (folder)
+        journal_read(folder, 0, EVENTS_SEARCHED, recall, ((LimitsRequest *)request)->limits, NULL,
+                     NULL);
+    engine_finish(engine, request);
+}
+
+static void clear(Request *request)
+{
+    limits_free(((LimitsRequest *)request)->limits);
+}
+
+Request *recall_limits_request_new(void)
+{
+    LimitsRequest *request = g_new(LimitsRequest, 1);
+
+    *request = (LimitsRequest){{start, clear}, limits_new()};
+    return &request->request;
+}

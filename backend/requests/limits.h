@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backend/fabric/limits.h"
+#include "backend/requests/request.h"
+
+typedef struct {
+    Request request;
+    Limits *limits; /* the result, which may be taken over */
+} LimitsRequest;
+
+/* Asks the journal which links were slowed on purpose. Not before discovery has ended. */
+Request *recall_limits_request_new(void);
