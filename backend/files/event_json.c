@@ -6,12 +6,14 @@
 
 #define FORMAT_VERSION 1
 #define LONGEST_KIND 40
+#define LAST_SECOND INT64_C(253402300799) /* of the year 9999, where GLib's calendar ends */
 
 static const char *const role_names[] = {"line", "summary", "amendment", "detail"};
 
 static char *format_seconds(int64_t time)
 {
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(MAX(time, 0) / G_USEC_PER_SEC);
+    g_autoptr(GDateTime) date =
+        g_date_time_new_from_unix_utc(CLAMP(time / G_USEC_PER_SEC, 0, LAST_SECOND));
 
     return g_date_time_format(date, "%Y-%m-%dT%H:%M:%S");
 }
@@ -135,7 +137,7 @@ static Event *event_from_object(const json_t *object)
     g_autofree char *kind = get_text(object, "kind");
 
     if (!date || !kind || strlen(kind) > LONGEST_KIND || !raw_text(object, "text") ||
-        g_date_time_to_unix(date) < 0)
+        g_date_time_to_unix(date) < 0 || g_date_time_to_unix(date) > LAST_SECOND)
         return NULL;
 
     Event *event = g_new(Event, 1);

@@ -16,7 +16,7 @@ SECONDS = 1800
 SAMPLES = 15
 STEPS_PER_SECOND = 3
 LOSS_PERCENT = 1
-REPORTS_PER_STEP = 15  # all different, so that the log of events is full after eight minutes
+REPORTS_PER_STEP = 15  # all different, so that the log of events fills in the first half
 
 KEYS = ["1", "+", "PgDn", "d", "p", "b", "!", "!", "-", "2", "Down", "d", "3", "s", "4", "PgUp",
         "End", "5", "Down", "6", "Right", "L", "?", "Escape"]

@@ -34,6 +34,7 @@ static void read_journal(const uint8_t *data, size_t size)
 
     fuzz_write_file("journal.jsonl", data, size);
     g_assert_true(journal_read(".", 0, size % 8, take_event, log, &damaged, NULL));
+    g_assert_true(journal_read(".", INT64_MAX, 0, take_event, log, NULL, NULL));
     for (const GList *link = log->lines.head; link; link = link->next) {
         const LogLine *line = link->data;
 
