@@ -34,6 +34,9 @@ typedef struct {
      * marked rows that are not on screen to `out_of_sight` as well. Port 0 is a node's own row. */
     void (*selection)(Session *session, GArray *ports, GArray *out_of_sight);
 
+    /* What the selected row is about, even if that is nothing to act on; or 0. */
+    PortId (*subject)(Session *session);
+
     void (*jump)(Session *session, const Port *port);
 
     /* A new event, which is in the session's log already. */

@@ -207,10 +207,15 @@ static inline bool node_is_present(const Node *node)
     return node->facts.presence == NODE_PRESENT;
 }
 
-/* A switch's built-in SHARP aggregation node looks like an adapter, but is no host. */
+/* A switch's built-in SHARP aggregation node looks like an adapter, but is no host. Some dumps
+ * have no device IDs. */
 static inline bool node_is_sharp(const Node *node)
 {
-    return node->type == NODE_ADAPTER && node->facts.device_id == 0xcf09;
+    if (node->type != NODE_ADAPTER)
+        return false;
+    if (node->facts.device_id)
+        return node->facts.device_id == 0xcf09;
+    return node->description && g_str_has_suffix(node->description, " Aggregation Node");
 }
 
 static inline bool node_is_host_adapter(const Node *node)

@@ -1,4 +1,6 @@
 """Counters and problems as they move in a running console."""
+from support.lab import topology
+
 LEAF = "pod00-leaf01"
 
 
@@ -55,3 +57,38 @@ def test_a_narrow_screen_shows_all_of_the_selected_problem(console, start_lab):
     terminal.wait_for("SM admin .* 1 problem")
     terminal.press("2")
     terminal.wait_for(r"failed to train[\s\S]*Next: ")
+
+
+def test_a_missing_rail_offers_no_good_rail_to_toggle(console, start_lab, tmp_path):
+    cables = [("admin mlx5_0", 1, "leaf0", 8), ("leaf0", 7, "leaf1", 7)]
+    cables += [(f"gpu{host} mlx5_{rail}", 1, f"leaf{rail}", host)
+               for host in (1, 2, 3) for rail in (0, 1) if (host, rail) != (3, 1)]
+    lab = start_lab(topology(cables, {"leaf0": 8, "leaf1": 8}))
+    terminal = start(console, lab, tmp_path)
+    terminal.press("2")
+    terminal.wait_selected(r"gpu3\s.*gpu3 has 1 of the 2 rails")
+    terminal.press("t")
+    terminal.wait_for("no port is selected")
+    terminal.press("a")
+    terminal.wait_for("All problems are acknowledged")
+    assert [row["node"] for row in lab.ibconsole.json("acks")] == ["gpu3"]
+
+
+def test_a_link_slowed_here_or_earlier_has_not_failed_to_train(console, lab, tmp_path):
+    lab.ibconsole("speed", "node00005", 1, "QDR", "--yes", status=0)
+    terminal = start(console, lab, tmp_path)
+    terminal.press("2")
+    terminal.wait_for("runs at 4x QDR.*set so by")
+    terminal.command("speed node00006 1 DDR")
+    terminal.confirm()
+    terminal.wait_for("runs at 4x DDR.*set so by")
+
+
+def test_a_saturated_counter_shows_until_it_is_cleared(console, lab, tmp_path):
+    lab.do_all([f"pma {LEAF} extended", f"counters {LEAF} 2 symbol_errors=65535"])
+    terminal = start(console, lab, tmp_path)
+    terminal.press("2")
+    terminal.wait_for("symbol errors saturated")
+    terminal.command("clear-counters")
+    terminal.confirm()
+    terminal.wait_for("No problem has been found")

@@ -204,3 +204,10 @@ def test_a_limited_member_asks_only_those_that_may_hear_it(start_lab, tmp_path):
     rows = lab.ibconsole.json("counters", "-t", "150", status=3)
     assert [row["node"] for row in rows if row["symbol_errors"] == 0] == ["node00003 HCA-1"]
     assert lab.counts()["performance Get ClassPortInfo"] == 1
+
+
+def test_text_rounds_traffic_but_not_errors(lab):
+    lab.do("counters pod00-leaf01 2 xmit_data=45000000000 symbol_errors=1234567")
+    words = "counters", "node=pod00-leaf01", "port=2", "--columns", "xmit_bytes,symbol_errors"
+    assert lab.ibconsole(*words, status=0).stdout.split()[-2:] == ["180GB", "1234567"]
+    assert lab.ibconsole.json(*words)[0]["xmit_bytes"] >= 180000000000

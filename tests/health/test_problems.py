@@ -1,7 +1,13 @@
 """`problems` in the lab: each fault is one row of the right kind, and noise is none."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from support.lab import KEEP_LIMITS, topology
+from support.program import wait_until
 
 LEAF = "pod00-leaf01"
 QUICK = ["--interval", "0.1s", "-t", "150"]
@@ -35,7 +41,7 @@ def test_noise_is_no_problem(lab):
                 f"rates {LEAF} 3 relay_errors=500", "pma node00002 none",
                 "start-sm node00009", "sweep"])
     done = lab.ibconsole("problems", *QUICK, status=0)
-    assert done.stdout + done.stderr == ""
+    assert (done.stdout, done.stderr) == ("", "ibconsole: no problems\n")
     assert problems(lab, status=0) == []
 
 
@@ -90,6 +96,59 @@ def test_stuck(lab, state):
     assert summary([row]) == [("stuck", LEAF, 2)] and "stuck in" in row["text"]
 
 
+def test_a_link_that_is_only_coming_up_is_not_stuck(lab):
+    lab.do(f"stick {LEAF} 2 Init")
+    lab.wait_for_state(LEAF, 2, "Init")
+    lab.counts(reset=True)
+    run = lab.popen(lab.ibconsole.path, "problems", "--interval", "0.1s", "-t", "2000",
+                    "--format", "json", stdout=subprocess.PIPE)
+    # The SMs are asked for their state only once discovery has seen the link.
+    wait_until(lambda: any("SMInfo" in str(name) for name in lab.counts()))
+    lab.do_all([f"stick {LEAF} 2 none", "sweep"])
+    assert (json.loads(run.communicate()[0]), run.returncode) == ([], 0)
+
+
+def test_a_saturated_counter_is_no_old_total(lab):
+    lab.do_all([f"pma {LEAF} extended", f"counters {LEAF} 1 symbol_errors=65535",
+                f"rates {LEAF} 1 symbol_errors=5000", f"counters {LEAF} 2 xmit_discards=65535",
+                f"counters {LEAF} 3 vl15_dropped=65535 xmit_wait=4294967295"])
+    rows = problems(lab)
+    assert summary(rows) == [("saturated", LEAF, 1), ("saturated", LEAF, 2)]
+    assert [row["severity"] for row in rows] == ["warning", "info"]
+    assert "symbol errors saturated" in rows[0]["text"]
+    lab.ibconsole("clear-counters", LEAF, "1-2", "--yes", status=0)
+    assert summary(problems(lab)) == [("errors_rising", LEAF, 1)]
+
+
+@pytest.mark.parametrize("change", [("speed", "node00005", 1, "QDR"), ("speed", LEAF, 2, "SDR")])
+def test_our_own_limit_is_no_failure_though_the_sm_wipes_it(lab, change):
+    done = lab.ibconsole(*change, "--yes", "--reason", "a trial", status=0)
+    assert "overridden" in done.stdout
+    row, = problems(lab)
+    assert summary([row]) == [("limited_by_config", LEAF, 2)]
+    assert "set so by" in row["text"] and "a trial" in row["text"]
+    lab.do(f"degrade {LEAF} 2 {change[-1]}")
+    lab.ibconsole("reset", LEAF, 2, "--yes", status=0)
+    assert summary(problems(lab)) == [("failed_to_train", LEAF, 2)]
+
+
+@pytest.mark.parametrize("seen_before", [False, True])
+@pytest.mark.parametrize("node, behind", [("spine2", 0), ("leaf2", 6), ("'gpu003 mlx5_1'", 0)])
+def test_a_silent_node_is_not_missing(start_lab, tmp_path, seen_before, node, behind):
+    lab, before = start_lab(gpu_cluster()), tmp_path / "before.topo"
+    before.write_text(lab.tool("ibnetdiscover"))
+    assert "no differences" in lab.ibconsole("diff", before, status=0).stderr
+    if not seen_before:
+        for file in Path(os.environ["IBCONSOLE_STATE_DIR"]).rglob("last-seen"):
+            file.unlink()
+    lab.do(f"hang {node}")
+    row, = lab.ibconsole.json("diff", before, "-t", "150", status=1)
+    assert (row["kind"], row["related"]) == ("silent_node", behind)
+    assert node.strip("'").split()[0] in row["text"]
+    assert [row["kind"] for row in problems(lab, "--expect", before)] == ["silent_node"]
+    assert problems(lab, "--expect", before, "kind=missing_node", status=None) == []
+
+
 def test_without_an_sm_all_links_wait_in_one_row(start_lab):
     lab = start_lab(sm=False, before=[f"degrade {LEAF} 2 1x"])
     lab.wait_for_state(LEAF, 2, "Init")
@@ -140,7 +199,7 @@ def test_threshold_file(lab, tmp_path):
     ("unplug leaf1 3", ("missing_rail", "gpu003", None), ("link_down", "leaf1", 3)),
     ("unplug leaf1 11", ("few_uplinks", "leaf1", None), ("link_down", "leaf1", 11)),
     ("disable leaf1 3", ("disabled", "leaf1", 3), ("disabled", "leaf1", 3)),
-    ("disable spine1 2", ("disabled", "spine1", 2), ("disabled", "leaf1", 11)),
+    ("disable spine1 2", ("disabled", "spine1", 2), ("disabled", "spine1", 2)),
     ("hang 'gpu003 mlx5_1'", ("silent_node", "leaf1", 3), ("silent_node", "leaf1", 3)),
     ("hang spine2", ("silent_node", "leaf0", 12), ("silent_node", "spine2", None)),
     ("hang leaf2", ("silent_node", "spine0", 3), ("silent_node", "leaf2", None)),
@@ -159,8 +218,12 @@ def test_a_host_that_is_off_is_one_row(start_lab):
     lab = start_lab(gpu_cluster())
     lab.ibconsole("hosts", status=0)
     lab.do_all(f"power 'gpu004 mlx5_{rail}' off" for rail in range(3))
-    assert summary(problems(lab)) == [("node_gone", "gpu004", None)]
-    assert lab.ibconsole.json("hosts", "gpu004")[0]["note"] == "gone"
+    row, = problems(lab)
+    assert (row["kind"], row["node"], row["port"]) == ("node_gone", "gpu004", None)
+    assert "`:dismiss` it in the console" in row["next_step"]
+    lines = lab.ibconsole("hosts", "gpu[003-004]", status=0).stdout.splitlines()
+    assert lines[1].endswith("leaf2 [3]")
+    assert lines[2].endswith("last on leaf0 [4], leaf1 [4], leaf2 [4]  gone")
 
 
 def test_answers_for_one_jobs_hosts(lab):

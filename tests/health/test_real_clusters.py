@@ -40,7 +40,7 @@ def test_says_only_what_is_true(ibconsole, shared_dump, name, tiers, rails):
         for (guid, description), peers in switches.items():
             uplinks = sum(bool(re.search(upper, peer)) for peer in peers)
             if re.search(lower, description) and uplinks < usual:
-                short[guid] = f"{uplinks} uplinks where its like have {usual}"
+                short[guid] = f"{uplinks} uplinks where similar switches have {usual}"
     if rails == "a05":
         counts = collections.Counter(
             peer.split()[0] for peers in switches.values() for peer in peers)
@@ -96,7 +96,7 @@ BEHIND_ITS_BACK = [
 
 def test_twenty_planted_faults_add_twenty_rows(ibconsole, start_lab, shared_dump, tmp_path):
     def keyed(rows):
-        return {(row["kind"], row["node_guid"], row["port"]): row for row in rows}
+        return {(row["kind"], row["node_guid"] or row["node"], row["port"]): row for row in rows}
 
     saved = ibconsole.loading(shared_dump(SELENE))
     before = keyed(saved.json("problems", status=1))

@@ -81,6 +81,24 @@ def test_hosts(load):
     assert [(row["host"], row["note"]) for row in rows if row["note"]] == [("gpu3", "lacks 1 rail")]
     row, = load(dump).json("problems", status=1)
     assert "no link on mlx5_1" in row["text"] and "leaf2" in row["next_step"]
+    assert (row["node"], row["node_guid"], row["port"]) == ("gpu3", None, None)
+
+
+def test_sharp_nodes_are_no_hosts_in_a_dump_without_device_ids(ibconsole, tmp_path):
+    lines = []
+    for port, name in (1, "node1 mlx5_0"), (2, "Mellanox Technologies Aggregation Node"):
+        near, far = f"SW 1 {port} 0x10", f"CA {port + 1} 1 0x2{port}"
+        lines += [f"{near} 4x HDR - {far} ( 'leaf' - '{name}' )\n",
+                  f"{far} 4x HDR - {near} ( '{name}' - 'leaf' )\n"]
+    (tmp_path / "ports").write_text("".join(lines))
+    assert [row["host"] for row in ibconsole.loading(tmp_path / "ports").json("hosts")] == ["node1"]
+
+
+def test_advice_on_a_dump_needs_no_down_ports(load):
+    dump = cluster()
+    unplug(dump["leaf1"], 11)
+    row, = load(dump).json("problems", status=1)
+    assert "similar switches have 2" in row["text"] and "down ports" not in row["next_step"]
 
 
 def test_split_ports_and_unassigned_lids_are_noise(load):

@@ -58,6 +58,13 @@ static void selection(Session *session, GArray *ports, GArray *out_of_sight)
         screen_selection(screen_of(session), ports, out_of_sight);
 }
 
+static PortId subject(Session *session)
+{
+    Screen *screen = screen_of(session);
+
+    return screen->running ? view_selected_port(screen_subject_view(screen)) : 0;
+}
+
 static void jump(Session *session, const Port *port)
 {
     if (screen_of(session)->running)
@@ -85,6 +92,7 @@ static const FrontEnd front_end = {
     .show_rows = show_rows,
     .ask = ask,
     .selection = selection,
+    .subject = subject,
     .jump = jump,
     .event = on_event,
     .opened = opened,

@@ -31,6 +31,10 @@ static GPtrArray *problems_selected(Call *call)
     GPtrArray *rows = g_ptr_array_new();
 
     call->session->front_end->selection(call->session, ids, out_of_sight);
+    if (!ids->len) {
+        PortId subject = call->session->front_end->subject(call->session);
+        g_array_append_val(ids, subject);
+    }
     for (unsigned i = 0; i < ids->len; i++)
         if (g_array_index(ids, PortId, i))
             g_hash_table_add(ports, GUINT_TO_POINTER(g_array_index(ids, PortId, i)));

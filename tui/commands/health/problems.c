@@ -85,17 +85,30 @@ static bool has_master(const Fabric *fabric)
     return false;
 }
 
-/* A new array of the PortIds, among those asked about, that are in Init or Armed. */
+static bool awaits_sm(const Port *port)
+{
+    return port->peer && (port->facts.state == STATE_INIT || port->facts.state == STATE_ARMED);
+}
+
+static bool any_awaits_sm(const Fabric *fabric)
+{
+    FOR_EACH_NODE(fabric, node)
+        FOR_EACH_PORT(node, port)
+            if (awaits_sm(port))
+                return true;
+    return false;
+}
+
+/* A new array of PortIds, from among those that were asked about. */
 static GArray *ports_awaiting_sm(Call *call)
 {
-    GArray *ids = ports_in_scope(call->session, call->query->filter);
+    const Fabric *fabric = call->session->fabric;
+    GArray *ids = any_awaits_sm(fabric) ? ports_in_scope(call->session, call->query->filter)
+                                        : g_array_new(FALSE, FALSE, sizeof(PortId));
 
-    for (unsigned i = ids->len; i--;) {
-        const Port *port = fabric_port(call->session->fabric, g_array_index(ids, PortId, i));
-
-        if (!port->peer || (port->facts.state != STATE_INIT && port->facts.state != STATE_ARMED))
+    for (unsigned i = ids->len; i--;)
+        if (!awaits_sm(fabric_port(fabric, g_array_index(ids, PortId, i))))
             g_array_remove_index_fast(ids, i);
-    }
     return ids;
 }
 
@@ -114,10 +127,16 @@ static void await_activation(Call *call)
     g_autoptr(GArray) awaiting = ports_awaiting_sm(call);
 
     if (awaiting->len && has_master(call->session->fabric) &&
-        examination->timeouts_waited++ < ACTIVATION_PATIENCE)
+        examination->timeouts_waited++ < ACTIVATION_PATIENCE) {
         call_after(call, call->session->settings.timeout_ms, reread_awaiting);
-    else
+    } else if (!awaiting->len && examination->timeouts_waited && examination->unread) {
+        /* The counters behind those links can be reached now. */
+        g_clear_error(&examination->unread);
+        read_errors(call, ports_in_scope(call->session, call->query->filter));
+        call_when_idle(call, examination->then);
+    } else {
         examination->then(call);
+    }
 }
 
 static void take_limits(Call *call, Request *request)
@@ -193,6 +212,7 @@ static void show_problems(Call *call)
     }
 
     bool is_partial = (unread && !matching->len) || session_shortfall(call->session);
+    const char *which = filter_is_empty(call->query->filter) ? "" : " that match";
     show_findings(call, rows);
     if (unread)
         call_say(call, SEVERITY_WARNING, "%s", unread->message);
@@ -200,8 +220,7 @@ static void show_problems(Call *call)
         call_say(call, SEVERITY_INFO, "%u acknowledged; --all shows them",
                  matching->len - rows->len);
     else if (!rows->len && call->format == FORMAT_TEXT)
-        call_say(call, SEVERITY_INFO, "no problems%s%s",
-                 filter_is_empty(call->query->filter) ? "" : " that match",
+        call_say(call, SEVERITY_INFO, "no problems%s%s", which,
                  is_partial ? " in what could be read" : "");
     call->status = open ? STATUS_FOUND : is_partial ? ERROR_FABRIC : 0;
 }

@@ -17,7 +17,8 @@ static Row *add_problem(View *view, Problem *problem, RowKey parent)
 {
     PortId port = port_id(place_port(&problem->at));
 
-    return view_add(view, (Row){key_of(problem, parent), problem, port, parent != 0});
+    return view_add(view, (Row){key_of(problem, parent), problem, port, parent != 0,
+                                .only_about = !problem_offers_ports(problem)});
 }
 
 static void build(View *view)

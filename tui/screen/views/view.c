@@ -203,7 +203,7 @@ void view_row_ports(View *view, const Row *row, GArray *ports)
 {
     PortId port = view->type->port ? view->type->port(view, row) : row->port;
 
-    if (port)
+    if (port && !row->only_about)
         g_array_append_val(ports, port);
     if (view->type->more_ports)
         view->type->more_ports(view, row, ports);
