@@ -18,15 +18,17 @@ typedef struct {
     Netdisc *netdisc;
 } DiscoverRequest;
 
-static void check_origin(const Fabric *fabric, GError **error)
+static void check_origin(const Engine *engine, GError **error)
 {
+    const Fabric *fabric = engine->fabric;
     const FabricStatus *status = &fabric->status;
 
     if (!fabric->origin)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                    "the local port %s/%u does not answer management packets: if the subnet has "
-                    "an M_Key, give it with -y; else see dmesg",
-                    status->adapter, status->adapter_port);
+                    "the local port %s/%u does not answer management packets: %s; else see dmesg",
+                    status->adapter, status->adapter_port,
+                    engine_m_key(engine, NULL) ? "the M_Key that was given may be wrong"
+                                               : "if the subnet has an M_Key, give it with -y");
     else if (fabric->origin->number && port_is_down(fabric->origin))
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "port %s/%u is down: %s", status->adapter,
                     status->adapter_port,
@@ -42,7 +44,7 @@ static void discovered(void *data)
     FabricStatus *status = &engine->fabric->status;
 
     if (!discover->request.error)
-        check_origin(engine->fabric, &discover->request.error);
+        check_origin(engine, &discover->request.error);
     status->scanning = false;
     status->discovered = true;
     status->fresh_since = discover->began_at;

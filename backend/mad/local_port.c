@@ -130,8 +130,8 @@ static bool is_usable(const GArray *ports, const LocalPort *port, GError **error
                     "ibstat that its link layer is not Ethernet. Without hardware, try --demo "
                     "or --load FILE");
     else if (!port)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                    "no such InfiniBand port: with -C and -P, choose from %s", names);
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "no such InfiniBand port: choose from %s",
+                    names);
     /* A disabled port is opened all the same, so that it can be enabled. */
     else if (port->state <= STATE_DOWN && port->number != 0 && port->phys != PHYS_DISABLED)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,

@@ -43,6 +43,7 @@ def test_keep_makes_a_timed_change_stay(lab, screen):
     screen.wait_for("done, now Down/Disabled")
     screen.command("keep")
     screen.wait_for("kept")
+    assert events(lab, "change_kept")[0]["text"].endswith("it will not be reverted")
     screen.command("disable node00006 --for 1h --yes")
     wait_for_phys(lab, LEAF1, 3, "Disabled")
     screen.command("quit")

@@ -51,7 +51,8 @@ def test_question_defaults_to_no(lab, terminal):
 def test_harm_to_others_needs_force(lab, ports, why):
     for command in ("disable", "reset"):
         assert why in change(lab, command, "pod00-leaf01", ports, status=4)
-    assert why in change(lab, "width", "pod00-leaf01", ports, "1x", status=4)
+    said = change(lab, "width", "pod00-leaf01", ports, "1x", status=4)
+    assert why in said and "Until the links have trained again" in said
     assert not lab.sets()
     change(lab, "disable", "pod00-leaf01", ports, "--force")
     assert lab.sets()
@@ -61,7 +62,7 @@ def test_uplinks_cannot_be_taken_one_at_a_time(lab):
     change(lab, "disable", "pod00-leaf01", 5)
     change(lab, "disable", "pod00-leaf01", 6)
     said = change(lab, "disable", "pod00-leaf01", 7, status=4)
-    assert "keeps 1 of 4 uplinks (2 down already)" in said
+    assert "keeps 1 of 4 uplinks (2 down already): 100 of its present 200 Gb/s\n" in said
     assert phys(lab, LEAF1, 7) == "LinkUp"
 
 
@@ -75,6 +76,16 @@ def test_harm_to_ourselves_needs_force_self(start_lab):
     assert not lab.sets()
     change(lab, "disable", "node00009", "--force=self")
     assert phys(lab, "0,1,5,3", 2) == "Disabled"
+
+
+def test_the_fabric_is_the_larger_part_and_not_the_one_that_we_are_in(start_lab):
+    lab = start_lab("fattree:8x1", "--sm-at", "node00009")
+    said = change(lab, "disable", "admin", "--dry-run", status=4)
+    assert "1 host loses the fabric: admin\n" in said and "lose the fabric" not in said
+    assert "loses sight of 8 switches. The SM on node00009 stays with the rest" in said
+    assert "refused: it cuts off this console; --force=self" in said
+    said = change(lab, "disable", "pod00-leaf00", "5-8", "--dry-run", status=4)
+    assert "4 hosts lose the fabric: admin, node00001" in said and "several hosts" in said
 
 
 def test_own_link_is_disabled_where_it_can_be_enabled_again(lab):
@@ -114,6 +125,12 @@ def test_read_only_refuses_every_write(lab, tmp_path):
         for way in (["--read-only"], ["--config", config]):
             assert "read-only" in change(lab, *way, *words, "--force=self", status=4)
     assert not any(lab.counts().values())
+
+
+def test_read_only_allows_a_dry_run(lab):
+    assert "1 host loses the fabric" in change(lab, "--read-only", "disable", "node00005",
+                                               "--dry-run")
+    assert not lab.sets()
 
 
 def test_bad_words_change_nothing(lab):
@@ -220,6 +237,12 @@ def test_predicted_loss_is_what_ibnetdiscover_then_misses(start_lab, seed):
         predicted = {name for names in re.findall(r"loses? the fabric: (.*)", said)
                      for name in names.split(", ")}
         change(lab, *words, "--force=self")
-        assert everything - visible() == predicted
+        if sight := re.search(r"loses sight of (\d+)", said):
+            assert len(set(switches) - visible()) == int(sight[1])
+            kept = re.findall(r'(?m)^(?:Switch|Ca)\s.*# "(\w+)"', lab.at(
+                min(set(switches) - predicted)).tool("ibnetdiscover"))
+            assert everything - set(kept) == predicted
+        else:
+            assert everything - visible() == predicted
         change(lab, "undo")
         assert visible() == everything

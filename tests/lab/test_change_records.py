@@ -128,7 +128,8 @@ def test_after_sigkill_the_next_start_tells_and_restores(lab):
     for _ in range(2):
         told = lab.ibconsole("ports", status=0).stderr
         assert told.count("overdue: disable of pod00-leaf01 [2] to node00005 [1]") == 1
-    assert len(events(lab, "change_overdue")) == 1
+    [overdue] = events(lab, "change_overdue")
+    assert (overdue["node"], overdue["port"]) == ("pod00-leaf01", 2)
     assert phys(lab, LEAF1, 2) == "Disabled"
     change(lab, "restore", env=BOB)
     assert phys(lab, LEAF1, 2) == "LinkUp"
@@ -150,17 +151,26 @@ def test_kill_in_the_middle_of_a_change_loses_no_record(lab):
 
 def test_undrain_restores_just_what_drain_took_also_for_a_new_switch(lab):
     change(lab, "disable", "pod00-leaf01", 5, "--reason", "bad cable")
-    assert "cuts off a switch" in change(lab, "drain", "pod00-spine00", status=4)
-    change(lab, "drain", "pod00-spine00", "--force")
+    assert "it takes links from several hosts;" in change(lab, "drain", "pod00-leaf02", status=4)
+    change(lab, "drain", "pod00-spine00")
     leaves = [LEAF0, LEAF1, "0,1,8,3", "0,1,8,4"]
     assert [phys(lab, leaf, 5) for leaf in leaves] == ["Disabled"] * 4
 
     old = lab.show("pod00-spine00")["node_guid"]
     lab.do("replace pod00-spine00")
-    change(lab, "undrain", "pod00-spine00")
+    rows = lab.ibconsole.json("undrain", "pod00-spine00", "--yes")
+    assert {row["peer_guid"] for row in rows} == {lab.show("pod00-spine00")["node_guid"]}
+    assert all("it led to pod00-spine00" in row["text"] for row in rows)
     assert [phys(lab, leaf, 5) for leaf in leaves] == ["LinkUp", "Disabled", "LinkUp", "LinkUp"]
     assert lab.fields("smpquery", "-D", "nodeinfo", SPINE0)["Guid"] != old
     assert "no port is on record" in change(lab, "undrain", "pod00-spine00", status=4)
+
+
+def test_drain_that_cuts_off_another_switch_needs_force(start_lab):
+    cables = [("admin", 1, "top", 1), ("node", 1, "top", 3), ("top", 2, "mid", 1),
+              ("mid", 2, "end", 1)]
+    lab = start_lab(topology(cables, {"top": 3, "mid": 2, "end": 2}))
+    assert "cuts off a switch" in change(lab, "drain", "mid", status=4)
 
 
 def test_dead_switch_can_be_drained(lab):

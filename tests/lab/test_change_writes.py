@@ -66,6 +66,12 @@ def test_reset_says_how_the_link_came_back(lab):
     assert "has not come back" in change(lab, "-t", 25, "reset", "node00005", status=4)
 
 
+def test_reset_that_brings_no_link_is_no_success(lab):
+    lab.do("power node00005 off")
+    said = change(lab, "-t", 100, "reset", "pod00-leaf01", 2, status=4)
+    assert "reset pod00-leaf01 [2]" in said and said.count("no link has come up") == 1
+
+
 def test_guid_is_the_last_thing_checked_before_the_set(lab, tmp_path):
     """Each NodeInfo in turn shows another GUID. Of those before the Set, the last stops it."""
     def disable_with_stranger_at(skip):
@@ -191,7 +197,8 @@ def test_ctrl_z_does_not_stop_a_change_halfway(lab):
 
 def test_guid2mkey_alone_opens_a_fabric_that_guards_its_gets(start_lab):
     lab = start_lab(sm_options=[f"m_key {KEY}", "m_key_protection_level 2"])
-    assert "M_Key" in lab.ibconsole("-t", 50, "ports", status=3).stderr
+    assert "give it with -y" in lab.ibconsole("-t", 50, "ports", status=3).stderr
+    assert "may be wrong" in lab.ibconsole("-t", 50, "-y", 9, "ports", status=3).stderr
     change(lab, "--guid2mkey", lab.folder / "opensm/guid2mkey", "disable", "node00005")
     assert phys(lab, LEAF1, 2, "-y", KEY) == "Disabled"
 
@@ -262,6 +269,14 @@ def test_fdr10_goes_off_and_on(start_lab):
         assert f"at 4x {speed}\n" in change(lab, "fdr10", "node", 1, value)
         info = lab.fields("smpquery", "-D", "mlnxextportinfo", "0,1", 2)
         assert info["LinkSpeedActive"] == active
+
+
+def test_the_record_says_what_was_asked(start_lab):
+    lab = start_lab(FDR10.replace("FDR10", "FDR"), sm_options=KEEP_LIMITS)
+    assert "allow up to FDR10 and retrain" in change(lab, "speed", "node", 1, "FDR10")
+    change(lab, "speed", "node", 1, "auto")
+    first, second = events(lab, "change")
+    assert "(speed FDR10 by" in first["text"] and "(speed auto by" in second["text"]
 
 
 def test_xdr_can_be_limited(start_lab):

@@ -155,6 +155,10 @@ static void check_prediction(const Fabric *fabric, const Impact *impact, GHashTa
             g_hash_table_add(hosts, lost->node->family);
     }
     g_assert_cmpuint(impact->hosts->len, ==, g_hash_table_size(hosts));
+    if (impact->rest) {
+        g_assert_cmphex(impact->hazards, ==, impact->rest->hazards | HAZARD_CONSOLE);
+        return;
+    }
     g_assert_cmpint(!!(impact->hazards & HAZARD_HOSTS), ==, g_hash_table_size(hosts) > 1);
     g_assert_cmpint(!!(impact->hazards & HAZARD_SWITCH), ==, switch_lost);
     g_assert_cmpint(!!(impact->hazards & HAZARD_SM), ==,

@@ -378,8 +378,8 @@ void call_start(Session *session, Invocation *invocation, unsigned where, int *s
     if (status)
         *status = STATUS_UNFINISHED;
 
-    if (!command_may_run(session, command, where, &error) || !read_force(call, &error) ||
-        !read_query(call, &error))
+    if (!command_may_run(session, command, where, call_option(call, "dry-run"), &error) ||
+        !read_force(call, &error) || !read_query(call, &error))
         call_fail_with(call, error);
     else if (command->flags & (NEEDS_FABRIC | NEEDS_LIVE | WRITES))
         start_on_fabric(call);

@@ -56,24 +56,12 @@ static void run_switching(Call *call)
     change_ports(call, call->arg_count, 0);
 }
 
-/* The values of `speed`, `width` and `fdr10`; NULL past the last. */
-static const char *value_name(Action action, unsigned value)
-{
-    if (action == ACTION_FDR10)
-        return value == 0 ? "off" : value == 1 ? "on" : value == 2 ? "auto" : NULL;
-    if (!value)
-        return "auto";
-    if (action == ACTION_WIDTH)
-        return value <= WIDTH_12X ? width_name(value) : NULL;
-    return value <= SPEED_XDR ? speed_name(value) : NULL;
-}
-
 static void run_setting(Call *call)
 {
     const char *typed = call->args[call->arg_count - 1], *name;
     g_autoptr(GString) names = g_string_new(NULL);
 
-    for (unsigned value = 0; (name = value_name(action_of(call), value)); value++) {
+    for (unsigned value = 0; (name = action_value_name(action_of(call), value)); value++) {
         if (!g_ascii_strcasecmp(name, typed)) {
             change_ports(call, call->arg_count - 1, value);
             return;
@@ -91,8 +79,8 @@ static void complete_setting(Completion *completion)
 
     if (completion->arg_count < 2)
         complete_node_and_ports(completion);
-    for (unsigned value = 0; completion->arg_count == 2 && (name = value_name(action, value));
-         value++)
+    for (unsigned value = 0;
+         completion->arg_count == 2 && (name = action_value_name(action, value)); value++)
         completion_offer(completion, name);
 }
 

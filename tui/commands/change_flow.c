@@ -126,7 +126,9 @@ static void report(Call *call, const Plan *plan, const GError *error)
     if (error)
         call_fail(call, ERROR_REFUSED, "%s", error->message);
     else if (worst && worst->severity == SEVERITY_ERROR && !in_console(call))
-        call_fail(call, ERROR_REFUSED, "%s: %s", outcome_name(worst->outcome), worst->note);
+        call_fail(call, ERROR_REFUSED, "%u of %u ports confirmed as asked",
+                  plan_count(plan, OUTCOME_DONE) + plan_count(plan, OUTCOME_UNCHANGED),
+                  plan->steps->len);
 }
 
 /* One document for the whole command, a timed change's revert included. */

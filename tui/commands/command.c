@@ -32,7 +32,8 @@ const Command *command_find(const char *name)
     return NULL;
 }
 
-bool command_may_run(const Session *session, const Command *command, unsigned where, GError **error)
+bool command_may_run(const Session *session, const Command *command, unsigned where, bool dry_run,
+                     GError **error)
 {
     ErrorCode code = ERROR_INPUT;
     const char *why = NULL;
@@ -41,7 +42,7 @@ bool command_may_run(const Session *session, const Command *command, unsigned wh
         why = where == IN_CONFIG            ? "cannot stand in a config file"
               : command->flags & IN_CONSOLE ? "works only in the console"
                                             : "works only from the shell";
-    } else if (command->flags & WRITES && session->settings.read_only) {
+    } else if (command->flags & WRITES && session->settings.read_only && !dry_run) {
         code = ERROR_REFUSED;
         why = "is refused: ibconsole is read-only";
     } else if (command->flags & (WRITES | NEEDS_LIVE) && session_is_offline(session)) {
@@ -56,7 +57,7 @@ bool command_may_run(const Session *session, const Command *command, unsigned wh
 bool command_is_available(const Session *session, const Command *command)
 {
     return command_may_run(session, command, session->front_end->is_console ? IN_CONSOLE : IN_SHELL,
-                           NULL);
+                           false, NULL);
 }
 
 void command_run_line(Session *session, const char *line)

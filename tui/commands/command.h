@@ -93,7 +93,7 @@ const Command *command_find(const char *name);
 bool command_is_available(const Session *session, const Command *command);
 
 /* The same, with the reason; `where` is one of the IN_ flags. */
-bool command_may_run(const Session *session, const Command *command, unsigned where,
+bool command_may_run(const Session *session, const Command *command, unsigned where, bool dry_run,
                      GError **error);
 
 /* Starts a line from the prompt or a key. Errors go to the front end. */

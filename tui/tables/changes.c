@@ -42,7 +42,7 @@ static void fill_port(Cell *cell, const void *row, Session *session, int which)
 
 static void fill_action(Cell *cell, const void *row, Session *session, int which)
 {
-    g_autofree char *text = edit_text(&((const PlanStep *)row)->edit);
+    g_autofree char *text = edit_text(row);
 
     if (*text)
         cell_printf(cell, "%s", text);

@@ -6,6 +6,7 @@
 
 typedef struct {
     const Fabric *fabric;
+    const Port *origin;
     GHashTable *cut;
     Reach *before, *after;
     Impact *impact;
@@ -36,7 +37,7 @@ bool port_is_far_end(const Reach *before, const Reach *after, GHashTable *cut, c
 /* Unlike any other, our own port stays in reach without its link. */
 static bool keeps_fabric(const Study *study, const Port *end_port)
 {
-    if (end_port == study->fabric->origin && end_port->number)
+    if (end_port == study->origin && end_port->number)
         return !link_is_cut(study->cut, end_port);
     return port_stays_in_reach(study->after, study->cut, end_port);
 }
@@ -252,14 +253,45 @@ static void study_sm(Study *study)
 
 static void study_console(Study *study)
 {
-    const Port *origin = study->fabric->origin;
+    const Port *origin = study->origin;
     bool loses_link = origin->number && link_is_cut(study->cut, origin);
 
     if (loses_link || study->nodes_lost > study->nodes_kept)
         study->impact->hazards |= HAZARD_CONSOLE;
 }
 
-Impact *impact_new(const Fabric *fabric, GHashTable *cut)
+/* A switch in the largest part that we lose, if that is larger than ours. */
+static const Port *find_larger_part(const Study *study)
+{
+    g_autofree bool *counted = g_new0(bool, study->fabric->nodes->len);
+    const GArray *lost = study->impact->lost;
+    unsigned most = study->nodes_kept, left = study->nodes_lost;
+    const Port *best = NULL;
+
+    for (unsigned i = 0; i < lost->len && left > most; i++) {
+        const Port *port = fabric_port(study->fabric, g_array_index(lost, Loss, i).port);
+
+        if (port->number || counted[port->node->index])
+            continue;
+
+        g_autoptr(Reach) part = reach_new(study->fabric, port, study->cut);
+        unsigned size = 0;
+        FOR_EACH_NODE(study->fabric, node) {
+            if (node_is_sharp(node) || !reach_has_node(part, node))
+                continue;
+            size++;
+            left -= !counted[node->index] && !reach_has_node(study->after, node) && left;
+            counted[node->index] = true;
+        }
+        best = size > most ? port : best;
+        most = MAX(most, size);
+    }
+    return best;
+}
+
+/* Gives a vantage point in `larger`, as find_larger_part() does, unless that is NULL. */
+static Impact *impact_from(const Fabric *fabric, const Port *origin, GHashTable *cut,
+                           const Port **larger)
 {
     Impact *impact = g_new0(Impact, 1);
 
@@ -270,9 +302,9 @@ Impact *impact_new(const Fabric *fabric, GHashTable *cut)
     if (!g_hash_table_size(cut))
         return impact;
 
-    g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
-    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
-    Study study = {fabric, cut, before, after, impact};
+    g_autoptr(Reach) before = reach_new(fabric, origin, NULL);
+    g_autoptr(Reach) after = reach_new(fabric, origin, cut);
+    Study study = {fabric, origin, cut, before, after, impact};
 
     find_losses(&study);
     group_hosts(&study);
@@ -281,6 +313,20 @@ Impact *impact_new(const Fabric *fabric, GHashTable *cut)
     study_console(&study);
     if (impact->blind->len)
         impact->hazards |= HAZARD_BLIND;
+    if (larger)
+        *larger = find_larger_part(&study);
+    return impact;
+}
+
+Impact *impact_new(const Fabric *fabric, GHashTable *cut)
+{
+    const Port *larger = NULL;
+    Impact *impact = impact_from(fabric, fabric->origin, cut, &larger);
+
+    if (larger) {
+        impact->rest = impact_from(fabric, larger, cut, NULL);
+        impact->hazards = impact->rest->hazards | HAZARD_CONSOLE;
+    }
     return impact;
 }
 
@@ -292,6 +338,7 @@ void impact_free(Impact *impact)
     g_array_unref(impact->hosts);
     g_array_unref(impact->uplinks);
     g_array_unref(impact->blind);
+    impact_free(impact->rest);
     g_free(impact);
 }
 
@@ -338,5 +385,6 @@ static bool leaves_switches_less(const Impact *impact, const Impact *accepted)
 bool impact_exceeds(const Impact *impact, const Impact *accepted)
 {
     return impact->hazards & ~accepted->hazards || loses_more(impact, accepted) ||
-           leaves_switches_less(impact, accepted);
+           leaves_switches_less(impact, accepted) ||
+           (impact->rest && accepted->rest && impact_exceeds(impact->rest, accepted->rest));
 }

@@ -38,7 +38,7 @@ typedef struct {
     double bits_before, bits_after; /* a second */
 } Uplinks;
 
-typedef struct {
+typedef struct Impact {
     unsigned hazards;
     GArray *lost;    /* Loss of each end port that goes out of reach */
     GArray *hosts;   /* HostLinks of each host or router that loses any */
@@ -46,6 +46,10 @@ typedef struct {
     GArray *blind;   /* PortId: lost links of which the far side is unknown */
     PortId sm;       /* 0 if it was not found */
     PortId standby;  /* another SM that is lost, or 0 */
+
+    /* If we are left in the smaller part, the losses as seen from the larger, which is then the
+     * fabric that others lose or keep; else NULL. `hazards` goes by it. */
+    struct Impact *rest;
 } Impact;
 
 /* `cut` is a set of PortIds: one end, or both, of each link. */

@@ -22,6 +22,27 @@ GHashTable *plan_cut(const Plan *plan)
     return cut;
 }
 
+static bool drains(const Plan *plan, const Node *node)
+{
+    FOR_EACH_STEP(plan, step) {
+        if (step->hold.drained == node->guid)
+            return true;
+    }
+    return false;
+}
+
+static bool loses_only_drained_switches(const Fabric *fabric, const Plan *plan,
+                                        const Impact *impact)
+{
+    for (unsigned i = 0; i < impact->lost->len; i++) {
+        const Node *node = fabric_port(fabric, g_array_index(impact->lost, Loss, i).port)->node;
+
+        if (node_is_switch(node) && !drains(plan, node))
+            return false;
+    }
+    return true;
+}
+
 Impact *plan_assess(const Fabric *fabric, const Plan *plan)
 {
     g_autoptr(GHashTable) cut = plan_cut(plan);
@@ -29,6 +50,8 @@ Impact *plan_assess(const Fabric *fabric, const Plan *plan)
 
     if (!impact->lost->len)
         return impact;
+    if (plan->action == ACTION_DRAIN && loses_only_drained_switches(fabric, plan, impact))
+        impact->hazards &= ~HAZARD_SWITCH;
 
     g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
     g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);

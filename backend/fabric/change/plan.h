@@ -51,6 +51,8 @@ typedef struct {
     PortId named; /* the end that was asked for */
     PortId peer;  /* the peer or former peer of `port`, or 0 */
     bool was_up;
+    bool is_reset;
+    bool allows_fdr10; /* once the edit is made */
     PortEdit edit, undo;
     Hold hold; /* the record that goes with disabling, or that enabling ends; else zeros */
 

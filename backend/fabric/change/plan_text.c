@@ -11,6 +11,19 @@ const char *action_name(Action action)
     return names[action];
 }
 
+const char *action_value_name(Action action, unsigned value)
+{
+    if (action == ACTION_FDR10)
+        return value == 0 ? "off" : value == 1 ? "on" : value == 2 ? "auto" : NULL;
+    if (action != ACTION_SPEED && action != ACTION_WIDTH)
+        return NULL;
+    if (!value)
+        return "auto";
+    if (action == ACTION_WIDTH)
+        return value <= WIDTH_12X ? width_name(value) : NULL;
+    return value <= SPEED_XDR ? speed_name(value) : NULL;
+}
+
 const char *outcome_name(Outcome outcome)
 {
     static const char *const names[] = {"planned",  "unchanged", "done",
@@ -23,19 +36,21 @@ static void append_part(GString *text, const char *separator, const char *part)
     g_string_append_printf(text, "%s%s", text->len ? separator : "", part);
 }
 
-char *edit_text(const PortEdit *edit)
+char *edit_text(const PlanStep *step)
 {
     static const char *const verbs[] = {NULL, "disable", "enable", "retrain"};
+    const PortEdit *edit = &step->edit;
+    unsigned speeds = edit->speeds | (step->allows_fdr10 ? RATE_BIT(SPEED_FDR10) : 0);
     GString *text = g_string_new(NULL);
 
     if (edit->speeds)
-        g_string_append_printf(text, "allow up to %s", speed_name(rate_best(edit->speeds)));
+        g_string_append_printf(text, "allow up to %s", speed_name(rate_best(speeds)));
     if (edit->widths)
         g_string_append_printf(text, "allow up to %s", width_name(rate_best(edit->widths)));
     if (edit->fdr10)
         append_part(text, ", ", edit->fdr10 == FDR10_ENABLED ? "turn FDR10 on" : "turn FDR10 off");
     if (edit->link)
-        append_part(text, " and ", verbs[edit->link]);
+        append_part(text, " and ", step->is_reset ? "reset" : verbs[edit->link]);
     return g_string_free(text, FALSE);
 }
 
@@ -51,7 +66,7 @@ char *step_link_text(const Fabric *fabric, const PlanStep *step)
 char *step_text(const Fabric *fabric, const PlanStep *step)
 {
     g_autofree char *link = step_link_text(fabric, step);
-    g_autofree char *edit = edit_text(&step->edit);
+    g_autofree char *edit = edit_text(step);
     const char *at = step->edit.link ? "" : " at";
 
     if (step->outcome == OUTCOME_PLANNED)
@@ -125,7 +140,8 @@ char *hazards_text(unsigned hazards)
 
 typedef struct {
     const Fabric *fabric;
-    const Impact *impact;
+    const Impact *own;    /* as this console sees it */
+    const Impact *impact; /* as the larger part of the fabric does */
     unsigned most;
     GString *text;
 } Report;
@@ -230,8 +246,11 @@ static void report_uplinks(Report *report)
             g_string_append_printf(report->text, " (%u silent may be uplinks too)",
                                    uplinks->unknown);
         if (uplinks->bits_before > 0)
-            g_string_append_printf(report->text, ": %.0f of its present %.0f Gb/s, %.0f%%",
-                                   uplinks->bits_after / 1e9, uplinks->bits_before / 1e9,
+            g_string_append_printf(report->text, ": %.0f of its present %.0f Gb/s",
+                                   uplinks->bits_after / 1e9, uplinks->bits_before / 1e9);
+        /* The guard goes by all its uplinks, and a share of fewer would seem to contradict it. */
+        if (uplinks->bits_before > 0 && uplinks->before == uplinks->cabled + uplinks->unknown)
+            g_string_append_printf(report->text, ", %.0f%%",
                                    100 * uplinks->bits_after / uplinks->bits_before);
         g_string_append_c(report->text, '\n');
     }
@@ -240,19 +259,38 @@ static void report_uplinks(Report *report)
                                sorted->len - report->most);
 }
 
-static void report_console_and_sm(Report *report)
+static void report_console(Report *report)
+{
+    const Impact *own = report->own;
+    unsigned switches = 0;
+
+    for (unsigned i = 0; i < own->lost->len; i++)
+        switches += !fabric_port(report->fabric, g_array_index(own->lost, Loss, i).port)->number;
+    if (own->rest)
+        g_string_append_printf(report->text,
+                               "This console is cut off, and loses sight of %u switch%s. ",
+                               switches, switches == 1 ? "" : "es");
+    else if (own->hazards & HAZARD_CONSOLE)
+        g_string_append(report->text, "This console is cut off. ");
+    else
+        g_string_append(report->text, "This console stays connected. ");
+}
+
+static void report_sm(Report *report)
 {
     const Impact *impact = report->impact;
     const Port *sm = fabric_port(report->fabric, impact->sm);
     const Port *standby = fabric_port(report->fabric, impact->standby);
     GString *text = report->text;
 
-    g_string_append(text, impact->hazards & HAZARD_CONSOLE ? "This console is cut off. "
-                                                           : "This console stays connected. ");
     if (impact->hazards & HAZARD_SM)
-        g_string_append_printf(text, "The SM on %s is cut off from it.", node_label(sm->node).text);
+        g_string_append_printf(text, "The SM on %s is cut off from the rest of the fabric.",
+                               node_label(sm->node).text);
     else if (impact->hazards & HAZARD_MAYBE_SM)
         g_string_append(text, "The SM was not found, and may be cut off.");
+    else if (sm && report->own->rest)
+        g_string_append_printf(text, "The SM on %s stays with the rest of the fabric.",
+                               node_label(sm->node).text);
     else if (sm && impact->hazards & HAZARD_CONSOLE)
         g_string_append_printf(text, "So is the SM on %s.", node_label(sm->node).text);
     else if (sm)
@@ -287,27 +325,41 @@ static void report_steps(Report *report, const GArray *steps)
         g_string_append_printf(report->text, "and %u more ports\n", steps->len - report->most);
 }
 
-static void report_impact(Report *report)
+static bool only_retrains(const Plan *plan)
 {
+    FOR_EACH_STEP(plan, step) {
+        if (step->edit.link == LINK_DISABLE)
+            return false;
+    }
+    return true;
+}
+
+static void report_impact(Report *report, const Plan *plan)
+{
+    if (only_retrains(plan))
+        g_string_append(report->text, "Until the links have trained again:\n");
     if (!report->impact->lost->len && !report->impact->blind->len)
         g_string_append(report->text, "No host or switch loses the fabric.\n");
     report_nodes(report);
     report_hosts(report);
     report_blind_links(report);
-    report_console_and_sm(report);
+    report_console(report);
+    report_sm(report);
     report_uplinks(report);
 }
 
 char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most)
 {
-    Report report = {fabric, plan->impact, most, g_string_new(NULL)};
+    const Impact *impact = plan->impact;
+    Report report = {fabric, impact, impact->rest ? impact->rest : impact, most,
+                     g_string_new(NULL)};
     g_autoptr(GHashTable) cut = plan_cut(plan);
     bool steps_first = plan->steps->len <= 4; /* more would push the impact out of a dialog */
 
     if (steps_first)
         report_steps(&report, plan->steps);
     if (g_hash_table_size(cut))
-        report_impact(&report);
+        report_impact(&report, plan);
     if (!steps_first)
         report_steps(&report, plan->steps);
     return g_string_free(report.text, FALSE);

@@ -4,10 +4,12 @@
 #include "backend/fabric/change/plan.h"
 
 const char *action_name(Action action);
+/* The values of `speed`, `width` and `fdr10`; NULL past the last, and for other actions. */
+const char *action_value_name(Action action, unsigned value);
 const char *outcome_name(Outcome outcome);
 
 /* "disable", "retrain", "set speed up to EDR and retrain" */
-char *edit_text(const PortEdit *edit);
+char *edit_text(const PlanStep *step);
 
 /* "leaf05 [3] to node116 [1]" */
 char *step_link_text(const Fabric *fabric, const PlanStep *step);

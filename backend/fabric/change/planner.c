@@ -72,9 +72,12 @@ static PlanStep step_at(const Port *port, const Port *named)
                       .was_up = port->peer || port->facts.state > STATE_DOWN};
 }
 
-static void add_step(Planner *planner, const PlanStep *step)
+static void add_step(Planner *planner, PlanStep *step)
 {
-    g_hash_table_add(planner->planned, fabric_port(planner->fabric, step->port));
+    Port *port = fabric_port(planner->fabric, step->port);
+
+    step->allows_fdr10 = (step->edit.fdr10 ? step->edit.fdr10 : port->facts.fdr10) >= FDR10_ENABLED;
+    g_hash_table_add(planner->planned, port);
     g_array_append_val(planner->plan->steps, *step);
 }
 
@@ -171,6 +174,7 @@ static bool plan_reset(Planner *planner, const Port *port, const Port *named, GE
         return false;
     }
     step.edit.link = LINK_RETRAIN;
+    step.is_reset = true;
     add_step(planner, &step);
     return true;
 }

@@ -62,10 +62,15 @@ static Event *step_event(const Job *job, const PlanStep *step, const char *kind,
     const Change *change = job->change;
     g_autofree char *text = step_text(job->engine->fabric, step);
     Action action = change->plan->action;
-    bool says_action = action == ACTION_DRAIN || action == ACTION_UNDRAIN || action_reverts(action);
-    Event *event = event_new(step->severity, SOURCE_ACTION, kind, "%s (%s%sby %s%s%s%s)", text,
-                             says_action ? action_name(action) : "", says_action ? " " : "",
-                             operator_name(), more, *change->reason ? ": " : "", change->reason);
+    bool goes_without_saying =
+        action == ACTION_DISABLE || action == ACTION_ENABLE || action == ACTION_RESET;
+    const char *value = action_value_name(action, change->plan->value);
+    g_autofree char *command = goes_without_saying
+                                   ? g_strdup("")
+                                   : g_strconcat(action_name(action), " ", value, " ", NULL);
+    Event *event =
+        event_new(step->severity, SOURCE_ACTION, kind, "%s (%sby %s%s%s%s)", text, command,
+                  operator_name(), more, *change->reason ? ": " : "", change->reason);
 
     event_set_port(event, step_port(job, step));
     event->user = g_strdup(operator_name());
@@ -101,6 +106,7 @@ static void record_outcome(Job *job, const PlanStep *step)
         return;
 
     Event *event = step_event(job, step, "change_result", "");
+    event->incident = incident_new();
     audit_log(event);
     engine_emit(job->engine, event);
     *told(job, step) = true;

@@ -240,5 +240,19 @@ void change_describe(const Fabric *fabric, const ChangeRecord *change, GString *
         g_string_append_printf(text, " and %u more", change->ports->len - 1);
 
     g_autofree char *until = moment_text(change->until);
-    g_string_append_printf(text, " by %s, due back at %s\n", change->user, until);
+    if (change->until)
+        g_string_append_printf(text, " by %s, due back at %s\n", change->user, until);
+    else
+        g_string_append_printf(text, " by %s; it will not be reverted\n", change->user);
+}
+
+void event_set_change(Event *event, const Fabric *fabric, const ChangeRecord *change)
+{
+    const Port *port =
+        change->ports->len
+            ? recorded_port(fabric, &g_array_index(change->ports, PortRecord, 0).port)
+            : NULL;
+
+    if (port)
+        event_set_port(event, port);
 }

@@ -23,3 +23,6 @@ bool change_is_overdue(const ChangeRecord *change);
 
 /* Appends the line "disable of leaf05 [3] by alice, due back at 12:05:31". */
 void change_describe(const Fabric *fabric, const ChangeRecord *change, GString *text);
+
+/* Files the event under the change's first port. */
+void event_set_change(Event *event, const Fabric *fabric, const ChangeRecord *change);

@@ -2,6 +2,7 @@
 
 #include "backend/fabric/change/link_settings.h"
 #include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 #include "backend/jobs/explore.h"
 
@@ -88,6 +89,8 @@ static void tell_outcome(const Fabric *fabric, PlanStep *step)
 
     if (!is_up && was_bounced(step))
         step_conclude(step, OUTCOME_NO_LINK, "the link has not come back; it is %s", state);
+    else if (!is_up && step->is_reset)
+        step_conclude(step, OUTCOME_NO_LINK, "no link has come up; it is %s", state);
     else if (is_up && !edit_settings_hold(&step->edit, &port->facts))
         tell_of_settings(step, port, state);
     else if (is_up && !link_obeys(&step->edit, &port->facts))
@@ -96,6 +99,21 @@ static void tell_outcome(const Fabric *fabric, PlanStep *step)
         step_conclude(step, OUTCOME_DONE, "now %s, waiting for the SM", state);
     else
         step_conclude(step, OUTCOME_DONE, "now %s%s", state, is_up ? "" : ", with no link yet");
+}
+
+/* While a link was down, a switch may have been replaced or a cable moved. */
+static void tell_of_new_peer(const Fabric *fabric, PlanStep *step)
+{
+    const Port *peer = fabric_port(fabric, step->port)->peer;
+    const Port *former = fabric_port(fabric, step->peer);
+    size_t length = strlen(step->note);
+
+    if (!peer || peer == former)
+        return;
+    step->peer = port_id(peer);
+    if (former)
+        g_snprintf(step->note + length, sizeof step->note - length, "; it led to %s before",
+                   port_label(former).text);
 }
 
 static void look(void *data);
@@ -114,8 +132,10 @@ static void looked(void *data)
         return;
     }
     FOR_EACH_STEP(job->plan, step) {
-        if (step_must_settle(step))
-            tell_outcome(job->engine->fabric, step);
+        if (!step_must_settle(step))
+            continue;
+        tell_outcome(job->engine->fabric, step);
+        tell_of_new_peer(job->engine->fabric, step);
     }
     job->done(job->data);
     g_free(job);

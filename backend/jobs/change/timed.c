@@ -70,6 +70,7 @@ static void end(GError *error, void *data)
         g_prefix_error(&error, "%s, was not reverted: ", g_strchomp(what->str));
         Event *event =
             event_new(SEVERITY_ERROR, SOURCE_ACTION, "revert_failed", "%s", error->message);
+        event_set_change(event, timed->engine->fabric, timed->record);
         audit_log(event);
         engine_emit(timed->engine, event);
     }
@@ -261,8 +262,8 @@ static void keep_changes(Engine *engine, RecordsRequest *request)
         /* It is too late for one that is being reverted. */
         if (!(is_ours || change_is_overdue(change)) || (timed && !timed->timer))
             continue;
-        change_describe(engine->fabric, change, text);
         keep_change(records, change);
+        change_describe(engine->fabric, change, text);
         if (timed)
             look_now(timed);
     }

@@ -96,8 +96,11 @@ static Event *overdue_event(const Fabric *fabric, const ChangeRecord *change)
     g_autoptr(GString) what = g_string_new(NULL);
 
     change_describe(fabric, change, what);
-    return event_new(SEVERITY_WARNING, SOURCE_POLL, "change_overdue",
-                     "overdue: %s; `restore` reverts it", g_strchomp(what->str));
+
+    Event *event = event_new(SEVERITY_WARNING, SOURCE_POLL, "change_overdue",
+                             "overdue: %s; `restore` reverts it", g_strchomp(what->str));
+    event_set_change(event, fabric, change);
+    return event;
 }
 
 static void collect_news(const Fabric *fabric, PortRecords *records, GPtrArray *events)
