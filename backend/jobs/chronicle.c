@@ -72,7 +72,7 @@ static void pass_on(Event *event, void *data)
 {
     Chronicle *chronicle = data;
 
-    for (unsigned i = 0; i < chronicle->listeners->len && event->origin != ORIGIN_STORED; i++) {
+    for (unsigned i = 0; i < chronicle->listeners->len; i++) {
         Listener listener = g_array_index(chronicle->listeners, Listener, i);
         listener.hear(event, listener.data);
     }

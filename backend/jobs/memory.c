@@ -78,7 +78,7 @@ static void check(void *data)
 
 static void on_event(const Event *event, void *memory)
 {
-    if (event->node_guid)
+    if (event->node_guid && event->origin != ORIGIN_STORED)
         ((Memory *)memory)->stored.is_current = false;
 }
 

@@ -72,6 +72,8 @@ static void on_event(const Event *event, void *data)
     Engine *engine = data;
     Port *port = event_port(event, engine->fabric), *peer = event_peer(event, engine->fabric);
 
+    if (event->origin == ORIGIN_STORED)
+        narrator_recall(engine, event);
     if (event->origin != ORIGIN_FOREIGN || engine->stopping)
         return;
     narrator_hear(engine, event);

@@ -57,6 +57,40 @@ def test_a_switch_that_dies_is_one_line_with_its_hosts(lab, watch):
     assert len(journal()) == 2
 
 
+def test_a_link_that_was_down_before_its_switch_died_returns_on_a_line_of_its_own(lab, watch):
+    watcher = watch(lab, NO_PATROL)
+    for action, told in [("unplug pod00-leaf03 1", "node00012: Active → Down"),
+                         ("power pod00-leaf03 off", "is out of reach"),
+                         ("power pod00-leaf03 on", "is back")]:
+        lab.do(action)
+        wait_for_event(told)
+        settle(lab)
+    lab.do_all(["stick pod00-leaf03 1 Init", "plug pod00-leaf03 1"])
+    watcher.wait_for("node00012: Down → Init")
+    lab.do_all(["stick pod00-leaf03 1 none", "sweep", "trap pod00-leaf03 128"])
+    watcher.wait_for(r"node00012: Down → Active at 4x EDR \(amends the earlier line\)$")
+    watcher.wait_for("node00012 joined the fabric")
+
+
+def test_the_trap_of_a_change_made_just_before_the_start_is_no_riddle(lab, watch):
+    lab.do("traps off")
+    lab.ibconsole("disable", "pod00-leaf01", 5, "--yes", status=0)
+    lab.do("sweep")
+    watch(lab, NO_PATROL)
+    lab.do_all(["traps on", "trap pod00-leaf01 128"])
+    assert "reports the change" in wait_for_event("pod00-leaf01 reports", "--all")["text"]
+    assert [event["kind"] for event in journal()] == ["change", "change_result"]
+
+
+def test_a_vanished_adapter_is_not_blamed_on_its_switch(start_lab, watch):
+    lab = start_lab("fattree:8x1", "--sm-at", "node00009")
+    watch(lab, ["set patrol-interval 1s", "set patrol-rate 100"])
+    wait_until(lambda: lab.counts()["directed Get NodeDescription"] > 24, "the patrol")
+    lab.do("adapter remove")
+    wait_for_event("our own link is lost")
+    assert not [text for text in texts() if "stopped answering" in text]
+
+
 def test_a_flapping_link_is_one_line_with_a_count(lab, watch):
     watch(lab)
     for _ in range(4):

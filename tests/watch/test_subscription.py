@@ -3,7 +3,7 @@ import signal
 import time
 
 from support.program import wait_until
-from support.watcher import NO_PATROL, journal, traps_are_live, wait_for_event
+from support.watcher import NO_PATROL, QUICK_PATROL, journal, traps_are_live, wait_for_event
 
 
 def subscriptions(lab):
@@ -93,6 +93,16 @@ def test_a_second_ibconsole_follows_the_first_and_takes_over(lab, watch):
     assert len(journal("kind=link_down")) == 2
     assert second.stop() == 0
     assert subscriptions(lab) == 0
+
+
+def test_a_trap_is_filed_under_the_story_that_a_follower_told_first(lab, watch):
+    watch(lab, NO_PATROL)
+    watch(lab, QUICK_PATROL)
+    lab.do_all(["traps off", "disable pod00-leaf01 2"])
+    wait_for_event("→ Down")
+    lab.do_all(["traps on", "trap pod00-leaf01 128"])
+    wait_for_event("reports the change", "--all")
+    assert "link_trap" not in [event["kind"] for event in journal()]
 
 
 def test_only_the_owner_unsubscribes(lab, watch):

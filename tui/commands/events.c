@@ -97,6 +97,10 @@ static void print_event(Session *session, const Event *event)
 
     g_autoptr(GString) line = g_string_new(NULL);
     row_append(line, call->query, event, session);
+    /* A line that has been printed cannot be replaced. */
+    if (event->role == ROLE_AMENDMENT && event->origin != ORIGIN_STORED &&
+        call->format == FORMAT_TEXT && !call->query->columns_named)
+        g_string_insert(line, (gssize)line->len - 1, " (amends the earlier line)");
     call_show_text(call, NULL, line->str);
 }
 
@@ -107,7 +111,7 @@ static gboolean tell_status(void *data)
         [TRAPS_LIVE] = "traps are live",
         [TRAPS_FOLLOWING] = "traps are live, through another ibconsole",
         [TRAPS_NO_SM] = "no traps, since no subnet manager answers",
-        [TRAPS_UNAVAILABLE] = "traps are not to be had",
+        [TRAPS_UNAVAILABLE] = "traps are unavailable",
     };
     Session *session = data;
     const FabricStatus *status = &session->fabric->status;

@@ -175,24 +175,32 @@ static void tell_as_flapping(Story *story, const Port *port)
                     port->facts.flaps == UINT8_MAX ? " or more" : "", condition(&port->facts));
 }
 
-/* The incident of a switch at either end that has just returned, or 0. */
-static int64_t return_incident(Narrator *narrator, const Port *port)
+/* The incident of a switch that has just returned, or 0. */
+static int64_t return_of(Narrator *narrator, const Node *node)
 {
-    const Node *ends[] = {port->node, port->peer->node};
+    const Mention *latest = recent_mention(narrator, node, RETURN_SECONDS);
 
-    for (unsigned i = 0; i < 2; i++) {
-        const Mention *latest = recent_mention(narrator, ends[i], RETURN_SECONDS);
+    return latest && latest->kind == MENTION_RETURN && node_is_switch(node) ? latest->incident : 0;
+}
 
-        if (latest && latest->kind == MENTION_RETURN && node_is_switch(ends[i]))
-            return latest->incident;
+/* Only a link that went or came with a switch is part of its return; else 0. */
+static int64_t return_incident(Narrator *narrator, const Story *story, const Port *port)
+{
+    int64_t incident = 0;
+
+    if (port->peer && !story->severity && g_hash_table_contains(narrator->taken_along, port))
+        incident = return_of(narrator, port->node) ?: return_of(narrator, port->peer->node);
+    if (!incident || port->facts.state == STATE_ACTIVE) {
+        g_hash_table_remove(narrator->taken_along, port);
+        g_hash_table_remove(narrator->taken_along, port_last_peer(port));
     }
-    return 0;
+    return incident;
 }
 
 static Event *event_from(Narrator *narrator, const Story *story, const Port *port, int64_t incident)
 {
     const Port *peer = port_last_peer(port);
-    int64_t returned = port->peer && !story->severity ? return_incident(narrator, port) : 0;
+    int64_t returned = return_incident(narrator, story, port);
     Event *event =
         event_new(story->severity, SOURCE_POLL, story->kind, "%s%s%s: %s", port_label(port).text,
                   peer ? " to " : "", peer ? far_label(peer).text : "", story->text->str);
@@ -203,8 +211,10 @@ static Event *event_from(Narrator *narrator, const Story *story, const Port *por
     if (!returned) {
         int kind = story->role == ROLE_SUMMARY ? MENTION_FLAPPING : MENTION_LINK;
 
-        mention(narrator, port->node, incident, kind);
-        if (peer)
+        /* A switch's other links may be still on their way back. */
+        if (story->fell || !return_of(narrator, port->node))
+            mention(narrator, port->node, incident, kind);
+        if (peer && (story->fell || !return_of(narrator, peer->node)))
             mention(narrator, peer->node, incident, kind);
     } else if (!node_is_switch(port->peer->node)) {
         mention(narrator, port->peer->node, returned, MENTION_RETURN);

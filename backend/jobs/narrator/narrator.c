@@ -30,6 +30,7 @@ static void *narrator_create(Engine *engine)
     narrator->node_notes = g_hash_table_new_full(NULL, NULL, NULL, node_note_free);
     narrator->episodes = g_hash_table_new_full(NULL, NULL, NULL, episode_free);
     narrator->mentions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    narrator->taken_along = g_hash_table_new(NULL, NULL);
     return narrator;
 }
 
@@ -41,6 +42,7 @@ static void narrator_destroy(void *service)
     g_hash_table_unref(narrator->node_notes);
     g_hash_table_unref(narrator->episodes);
     g_hash_table_unref(narrator->mentions);
+    g_hash_table_unref(narrator->taken_along);
     g_free(narrator);
 }
 
@@ -111,9 +113,21 @@ void narrator_hear(Engine *engine, const Event *event)
         if (episode) {
             episode->heard_kind = event->kind;
             episode->heard_at = episode->told_at = g_get_monotonic_time();
-            episode->incident = event->incident;
+            episode->incident = episode->heard_incident = event->incident;
         }
     }
+}
+
+void narrator_recall(Engine *engine, const Event *event)
+{
+    if (event->source != SOURCE_ACTION || !event->incident ||
+        g_get_real_time() - event->time > SECONDS(ECHO_SECONDS))
+        return;
+
+    const Port *ends[] = {event_port(event, engine->fabric), event_peer(event, engine->fabric)};
+    for (unsigned i = 0; i < 2; i++)
+        if (ends[i])
+            mention(narrator_of(engine), ends[i]->node, event->incident, MENTION_LINK);
 }
 
 int64_t narrator_incident_of(Engine *engine, const Node *node)
@@ -181,9 +195,24 @@ static bool was_heard(Narrator *narrator, const Port *subject, const Event *even
     return g_steal_pointer(&episode->heard_kind) == event->kind;
 }
 
+/* The traps that follow belong with the story as the other ibconsole has told it. */
+static void adopt_incident(Narrator *narrator, Episode *episode, int64_t untold)
+{
+    GHashTableIter iterator;
+    void *entry;
+
+    episode->incident = episode->heard_incident;
+    g_hash_table_iter_init(&iterator, narrator->mentions);
+    while (g_hash_table_iter_next(&iterator, NULL, &entry))
+        if (((Mention *)entry)->incident == untold)
+            ((Mention *)entry)->incident = episode->incident;
+}
+
 void publish(Narrator *narrator, const Port *subject, Event *event)
 {
     if (was_heard(narrator, subject, event)) {
+        if (narrator->engine->fabric->status.traps != TRAPS_FOLLOWING)
+            adopt_incident(narrator, episode_of(narrator, subject), event->incident);
         event_free(event);
         return;
     }

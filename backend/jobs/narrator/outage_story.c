@@ -59,8 +59,22 @@ static void gather(Narrator *narrator, Group *group)
     }
 }
 
+static void take_links_along(Narrator *narrator, Node *node, bool arrived)
+{
+    FOR_EACH_PORT(node, port) {
+        Port *far = far_end(narrator, port, arrived);
+
+        if (far && port->facts.state != STATE_ACTIVE) {
+            g_hash_table_add(narrator->taken_along, port);
+            g_hash_table_add(narrator->taken_along, far);
+        }
+    }
+}
+
 static void drop_notes(Narrator *narrator, Group *group, int64_t incident)
 {
+    for (unsigned i = 0; i < group->members->len; i++)
+        take_links_along(narrator, group->members->pdata[i], group->arrived);
     for (unsigned i = 0; i < group->border->len; i++) {
         Port *port = group->border->pdata[i];
         const PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
@@ -142,21 +156,30 @@ static char *list_details(const Group *group)
     return g_strchomp(g_string_free(details, FALSE));
 }
 
+/* A switch that seems silent is not to blame if our adapter has vanished. */
+static bool is_our_loss(Engine *engine, const Group *group)
+{
+    if (group->arrived || !group->door || group->door != engine->fabric->origin)
+        return false;
+    engine_refresh_local_port(engine);
+    return !group->door->facts.obstacle || !engine->fabric->status.connected;
+}
+
 static Event *compose(Narrator *narrator, const Group *group)
 {
     const NodeNote *note = g_hash_table_lookup(narrator->node_notes, group->head);
     const Port *door = group->door;
-    bool is_own_link = door && door == narrator->engine->fabric->origin;
+    bool is_own_link = is_our_loss(narrator->engine, group);
     g_autoptr(GString) text = g_string_new(node_label(group->head).text);
 
     if (group->arrived)
         g_string_append(text, note->presence == NODE_GONE ? " is back" : " has joined the fabric");
-    else if (door && door->facts.obstacle == OBSTACLE_SILENT)
+    else if (door && door->facts.obstacle == OBSTACLE_SILENT && !is_own_link)
         g_string_append(text, " has stopped answering");
     else
         g_string_append(text, " is out of reach");
     add_company(text, group);
-    if (!group->arrived && is_own_link && !door->facts.obstacle)
+    if (is_own_link)
         g_string_prepend(text, "our own link is lost: ");
     else if (!group->arrived && group->border->len == 1)
         g_string_append_printf(text, ", behind %s", port_label(door).text);

@@ -28,6 +28,7 @@ typedef struct {
     const char *rose_from; /* the state that it left, while it is on its way to Active */
     char *cause;
     int64_t cause_until;
+    int64_t heard_incident;
     const char *heard_kind;
     int64_t heard_at;
 } Episode;
@@ -43,8 +44,9 @@ typedef struct {
     Engine *engine;
     bool started;
     GHashTable *port_notes, *node_notes;
-    GHashTable *episodes; /* by port */
-    GHashTable *mentions; /* by node */
+    GHashTable *episodes;    /* by port */
+    GHashTable *mentions;    /* by node */
+    GHashTable *taken_along; /* ports whose links went or came with a switch, until Active */
 
     Occasion telling; /* `reports` is what no event has accounted for yet */
 } Narrator;
