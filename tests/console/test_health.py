@@ -92,3 +92,8 @@ def test_a_saturated_counter_shows_until_it_is_cleared(console, lab, tmp_path):
     terminal.command("clear-counters")
     terminal.confirm()
     terminal.wait_for("No problem has been found")
+
+
+def test_a_routes_last_row_has_no_blank_cells(live):
+    live.command("route node00001 node00015")
+    live.wait_for(r"node00015 +1( +-){7}")
