@@ -123,7 +123,7 @@ static void reread_awaiting(Call *call)
 /* A host that is booting is not stuck. */
 static void await_activation(Call *call)
 {
-    Examination *examination = examination_of(call);
+    Examination *examination = call->data;
     g_autoptr(GArray) awaiting = ports_awaiting_sm(call);
 
     if (awaiting->len && has_master(call->session->fabric) &&
