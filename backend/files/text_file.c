@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define CHUNK_SIZE (256 << 10)
+#define CACHE_MARK "\x2b\x83\xe7\x8f"
 #define UTF8_MARK "\xef\xbb\xbf"
 
 /* What PowerShell makes of `ssh host ibnetdiscover > file`. */
@@ -21,6 +22,16 @@ static bool too_large(size_t limit, GError **error)
 {
     g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
     g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "larger than the limit of %s", size);
+    return false;
+}
+
+static bool not_text(const GString *bytes, GError **error)
+{
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "not a text file%s",
+                g_str_has_prefix(bytes->str, CACHE_MARK)
+                    ? " but ibnetdiscover's cache: --load-cache opens it, and `save` then makes a "
+                      "dump of it"
+                    : "");
     return false;
 }
 
@@ -40,10 +51,8 @@ static bool read_bytes(int fd, size_t limit, GString *bytes, GError **error)
         g_string_truncate(bytes, start + count);
         if (!count)
             return true;
-        if (memchr(bytes->str + start, 0, count) && !is_utf16(bytes)) {
-            g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "not a text file");
-            return false;
-        }
+        if (memchr(bytes->str + start, 0, count) && !is_utf16(bytes))
+            return not_text(bytes, error);
     }
     return too_large(limit, error);
 }
