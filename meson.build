@@ -22,8 +22,9 @@ add_project_arguments(
 root = include_directories('.')
 
 subdir('backend')
-foreach part : ['contrib/lab', 'keymaps', 'tui', 'tests', 'docs', 'contrib']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('contrib/lab')
+subdir('keymaps')
+subdir('tui')
+subdir('tests')
+subdir('docs')
+subdir('contrib')

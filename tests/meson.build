@@ -1,15 +1,11 @@
-# Each unit/test_*.c is one GLib test program, and each bench/*.c a program that a benchmark runs.
-here = meson.current_source_dir()
-unit_tests = run_command('find', here / 'unit', '-name', 'test_*.c', check: true).stdout().split()
-timers = run_command('find', here / 'bench', '-name', '*.c', check: true).stdout().split()
-
-foreach source : unit_tests
-  program = executable(fs.stem(source), source, dependencies: tui)
-  test(fs.stem(source), program, protocol: 'tap', timeout: 120)
+foreach name : ['counters', 'dump', 'ipoib', 'plan', 'tiers', 'words']
+  program = executable('test_' + name, 'unit/test_' + name + '.c', dependencies: tui)
+  test(name, program, protocol: 'tap', timeout: 120)
 endforeach
 
-foreach source : timers
-  executable(fs.stem(source), source, dependencies: tui)
+# The benchmarks run these.
+foreach name : ['time_impact', 'time_tables']
+  executable(name, 'bench' / name + '.c', dependencies: tui)
 endforeach
 
 # Preloaded into other programs too, so without sanitizers.
