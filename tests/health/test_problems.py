@@ -127,7 +127,7 @@ def test_our_own_limit_is_no_failure_though_the_sm_wipes_it(lab, change):
     row, = problems(lab)
     assert summary([row]) == [("limited_by_config", LEAF, 2)]
     assert "set so by" in row["text"] and "a trial" in row["text"]
-    lab.do(f"degrade {LEAF} 2 {change[-1]}")
+    lab.do_all([f"degrade {LEAF} 2 {change[-1]}", "sweep"])
     lab.ibconsole("reset", LEAF, 2, "--yes", status=0)
     assert summary(problems(lab)) == [("failed_to_train", LEAF, 2)]
 

@@ -240,3 +240,10 @@ def test_a_bad_plan_is_named_with_its_line(load, plan, text, message):
     plan.write_text(text)
     assert message in load(cluster())("diff", plan, status=2).stderr
     assert message in load(cluster())("problems", "--expect", plan, status=2).stderr
+
+
+def test_a_cache_is_named_where_a_dump_is_wanted(lab, ibconsole, before, tmp_path):
+    cache = tmp_path / "cache"
+    lab.tool("ibnetdiscover", "--cache", cache)
+    assert "--load-cache" in ibconsole.loading(cache)("ports", status=2).stderr
+    assert "--load-cache" in ibconsole.loading(before)("diff", cache, status=2).stderr
