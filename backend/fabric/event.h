@@ -20,6 +20,10 @@ typedef enum {
     ORIGIN_STORED,  /* it was in the journal already */
 } EventOrigin;
 
+/* Later runs look for these words in the journal's texts, so they are part of its format. */
+#define WORDS_BEFORE_FALLS "flapping, down "
+#define WORDS_OF_OVERRIDDEN_LIMIT "until the link next trains"
+
 #define NO_TRAP (-1)
 #define TRAP_LINK_CHANGE 128
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-/* How a change's result says that the link obeys a setting which the port no longer has. */
-#define OVERRIDDEN "until the link next trains"
 /* A watcher may tell of the change's own retraining this much later. */
 #define LATE_NEWS G_TIME_SPAN_MINUTE
 
@@ -45,7 +43,8 @@ static bool note_at_end(Limits *limits, const Event *event, uint64_t guid, int p
     g_autofree char *end = end_name(guid, port);
     const Event *limit = g_hash_table_lookup(limits->by_end, end);
 
-    if (g_str_equal(event->kind, "change_result") && strstr(event->text, OVERRIDDEN)) {
+    if (g_str_equal(event->kind, "change_result") &&
+        strstr(event->text, WORDS_OF_OVERRIDDEN_LIMIT)) {
         g_hash_table_replace(limits->by_end, g_steal_pointer(&end), event_copy(event));
         return true;
     }

@@ -6,17 +6,15 @@
 
 #include <string.h>
 
-#define BEFORE_COUNT "flapping, down "
-
 static void recall(Event *event, void *data)
 {
     Fabric *fabric = data;
     Port *port = strcmp(event->kind, "link_flapping") ? NULL : event_port(event, fabric);
-    const char *count = port ? g_strrstr(event->text, BEFORE_COUNT) : NULL;
+    const char *count = port ? g_strrstr(event->text, WORDS_BEFORE_FALLS) : NULL;
     uint32_t time = event->time / G_USEC_PER_SEC;
 
     if (count && port->facts.changed_at <= time) {
-        uint64_t falls = g_ascii_strtoull(count + strlen(BEFORE_COUNT), NULL, 10);
+        uint64_t falls = g_ascii_strtoull(count + strlen(WORDS_BEFORE_FALLS), NULL, 10);
 
         port->facts.flaps = MIN(falls, UINT8_MAX);
         port->facts.changed_at = time;

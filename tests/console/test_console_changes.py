@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support.changes import LEAF1, change, events, phys, wait_for_phys
+from support.program import wait_until
 
 
 @pytest.fixture
@@ -79,3 +80,12 @@ def test_tree_shows_what_another_process_disabled(lab, screen):
     screen.wait_for("disabled by alice: ticket 4411")
     screen.confirm()
     screen.wait_gone(r"3 +Down +Disabled.*ticket 4411")
+
+
+def test_it_is_not_suspended_in_the_middle_of_a_change(lab, screen):
+    lab.do("training 20000")
+    screen.command("reset pod00-leaf01 2")
+    screen.confirm()
+    wait_until(lab.sets, "the Set")
+    os.kill(screen.pid, signal.SIGTSTP)
+    screen.wait_for("would hold up other admins' changes")

@@ -281,6 +281,14 @@ void calls_interrupt(Session *session)
     }
 }
 
+bool calls_are_writing(Session *session)
+{
+    for (const GList *link = *running_calls(session); link; link = link->next)
+        if (((const Call *)link->data)->command->flags & WRITES)
+            return true;
+    return false;
+}
+
 void calls_drop(Session *session)
 {
     for (GList *link = *running_calls(session), *next; link; link = next) {

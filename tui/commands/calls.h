@@ -15,3 +15,6 @@ void calls_resume(Session *session);
 /* The session closes: the first comes before the worker stops, the second after. */
 void calls_interrupt(Session *session);
 void calls_drop(Session *session);
+
+/* Whether a command that changes the fabric is under way. */
+bool calls_are_writing(Session *session);

@@ -52,7 +52,8 @@ static gboolean on_keys(int fd, GIOCondition condition, void *data)
 
 static gboolean on_signal(int fd, GIOCondition condition, void *screen)
 {
-    terminal_handle_signals();
+    if (terminal_handle_signals())
+        screen_suspend(screen);
     ((Screen *)screen)->urgent = true;
     return G_SOURCE_CONTINUE;
 }

@@ -1,5 +1,6 @@
 #include "tui/screen/screen.h"
 
+#include "tui/commands/calls.h"
 #include "tui/commands/change.h"
 #include "tui/commands/command.h"
 #include "tui/screen/prompt.h"
@@ -164,6 +165,10 @@ void screen_suspend(Screen *screen)
         session_say(
             screen->session, SEVERITY_WARNING,
             "a stopped console could not revert the timed change; `keep` or `undo` it first");
+    else if (calls_are_writing(screen->session))
+        session_say(
+            screen->session, SEVERITY_WARNING,
+            "a stopped console would hold up other admins' changes; let this one end first");
     else
         terminal_suspend();
 }

@@ -232,17 +232,18 @@ void terminal_suspend(void)
     on_signal(SIGCONT);
 }
 
-void terminal_handle_signals(void)
+bool terminal_handle_signals(void)
 {
     unsigned char number;
+    bool asked_to_stop = false;
 
     while (read(terminal.signals[0], &number, 1) == 1) {
-        if (number == SIGTSTP)
-            terminal_suspend();
-        else if (number == SIGCONT)
+        asked_to_stop |= number == SIGTSTP;
+        if (number == SIGCONT)
             retake_screen();
         follow_size();
     }
+    return asked_to_stop;
 }
 
 char *terminal_stray_line(void)

@@ -15,8 +15,8 @@ void terminal_close(void);
 int terminal_signal_fd(void);
 int terminal_stray_fd(void);
 
-/* Resizes, suspends and resumes. */
-void terminal_handle_signals(void);
+/* Resizes and resumes. True if SIGTSTP came, which is left to the caller. */
+bool terminal_handle_signals(void);
 
 /* The next line that a library wrote to standard error, or NULL. */
 char *terminal_stray_line(void);

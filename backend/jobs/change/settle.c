@@ -76,7 +76,7 @@ static void tell_of_settings(PlanStep *step, const Port *port, const char *state
         step_conclude(step, OUTCOME_NOT_DONE, "%s; it is %s", who, state);
         return;
     }
-    step_conclude(step, OUTCOME_DONE, "now %s, but %s, so this lasts until the link next trains",
+    step_conclude(step, OUTCOME_DONE, "now %s, but %s, so this lasts " WORDS_OF_OVERRIDDEN_LIMIT,
                   state, who);
     step->severity = SEVERITY_WARNING;
 }

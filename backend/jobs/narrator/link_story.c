@@ -171,7 +171,7 @@ static void tell_as_flapping(Story *story, const Port *port)
     story->kind = "link_flapping";
     story->severity = SEVERITY_ERROR;
     story->role = ROLE_SUMMARY;
-    g_string_printf(story->text, "flapping, down %u%s times; now %s", port->facts.flaps,
+    g_string_printf(story->text, WORDS_BEFORE_FALLS "%u%s times; now %s", port->facts.flaps,
                     port->facts.flaps == UINT8_MAX ? " or more" : "", condition(&port->facts));
 }
 
