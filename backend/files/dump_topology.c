@@ -319,7 +319,9 @@ static bool finish(Reader *reader, GError **error)
 
     /* Only the node that ibnetdiscover ran on can stand alone. */
     bool alone = !reader->cables->len;
-    if (reader->announced || (alone && !fabric_node(reader->fabric, reader->origin_guid)))
+    bool only_origin =
+        reader->fabric->nodes->len == 2 && fabric_node(reader->fabric, reader->origin_guid);
+    if (reader->announced || (alone && !only_origin))
         return text_file_fail(file, file->line, error, "the dump is truncated after this line");
     if (!alone && last_line_is_cut(reader))
         return dump_fail_line(file, "a speed", error);

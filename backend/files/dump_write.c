@@ -83,6 +83,16 @@ static void write_node(FILE *out, const Fabric *fabric, const Node *node)
             write_port(out, fabric, port);
 }
 
+/* The dump of an unplugged adapter names that as its origin, but lists no port to keep it in.
+ * Without an origin, a lone node would be read as the start of a truncated dump. */
+static const Port *origin_of(const Fabric *fabric)
+{
+    const Node *lone = fabric->nodes->len == 2 ? fabric_node_at(fabric, 1) : NULL;
+    if (fabric->origin || !lone || node_is_switch(lone) || lone->facts.guid_of_port)
+        return fabric->origin;
+    return &lone->ports[0];
+}
+
 static void write_heading(FILE *out, const Port *origin)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
@@ -97,7 +107,7 @@ void dump_write(FILE *out, const Fabric *fabric)
 {
     /* Sorted, so that two saves of one fabric compare equal line by line. */
     g_autoptr(GPtrArray) nodes = fabric_nodes_by_name(fabric, node_is_present);
-    write_heading(out, fabric->origin);
+    write_heading(out, origin_of(fabric));
     for (unsigned i = 0; i < nodes->len; i++)
         if (node_is_switch(nodes->pdata[i]))
             write_node(out, fabric, nodes->pdata[i]);
