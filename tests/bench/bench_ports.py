@@ -1,4 +1,6 @@
 """`ibconsole ports` against iblinkinfo, each with its default options."""
+import re
+
 from harness import offline
 from support.ibsim import Ibsim
 from support.lab import Lab
@@ -17,8 +19,21 @@ def least_mads(dump):
     return 1 + len(nodes) + switches + len(saved.json("ports")) + len(saved.json("links"))
 
 
-def on_ibsim(bench, name, dump, faster, faster_than_wide=None, memory=None):
+def admin_node(dump):
+    """The host that the dump was taken from. Left alone, ibsim attaches programs to a switch."""
+    return "H-" + re.search(r"Initiated from node (\w+)", dump.read_text(errors="replace"))[1]
+
+
+def from_a_switch(bench, name, dump):
+    """libibnetdisc's time depends on the order in which it meets the nodes; ours does not."""
     with Ibsim(dump) as sim:
+        ours, peer, wide = bench.side_by_side(sim, PORTS, PEER, WIDE_PEER)
+    bench.note(f"{name}, from a core switch's port 0: as fast as `iblinkinfo`; as with `-o 8`",
+               f"{peer.seconds / ours.seconds:.2f}x; {wide.seconds / ours.seconds:.2f}x")
+
+
+def on_ibsim(bench, name, dump, faster, faster_than_wide=None, memory=None):
+    with Ibsim(dump, host=admin_node(dump)) as sim:
         ours, peer, wide = bench.side_by_side(sim, PORTS, PEER, WIDE_PEER)
     bench.note(f"{name} on ibsim: `ports`; `iblinkinfo`; with `-o 8`", f"{ours}; {peer}; {wide}")
     bench.figure("as fast as `iblinkinfo`", peer.seconds / ours.seconds, "x", at_least=faster)
@@ -68,4 +83,6 @@ def run(bench):
         in_the_lab(bench, selene)
     on_ibsim(bench, "11,664 hosts", bench.fat_tree(11664), 4.5, 2)
     on_ibsim(bench, "32,768 hosts", bench.fat_tree(32768), 7, 4, memory=1)
+    from_a_switch(bench, "11,664 hosts", bench.fat_tree(11664))
+    from_a_switch(bench, "32,768 hosts", bench.fat_tree(32768))
     formats_and_growth(bench)
