@@ -79,6 +79,10 @@ bool config_run_file(Session *session, const char *path, GError **error)
 
     if (!sourcing->depth)
         sourcing->files = 0;
+    if (!g_strcmp0(resolved, outer)) {
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "%s sources itself", resolved);
+        return false;
+    }
     if (sourcing->depth == MAX_DEPTH || ++sourcing->files > MAX_FILES) {
         g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
                     "%s: config files source one another more than %d deep or %d times", resolved,

@@ -191,7 +191,7 @@ static void build(Reader *reader, GError **shortfall)
         if (!far->facts.phys)
             port_record_link(far, rows[i].rate);
         connect_ports(reader->fabric, near, far);
-        links++;
+        links += near->peer != NULL;
     }
     if (!links)
         text_file_fail(reader->file, reader->file->line, shortfall,

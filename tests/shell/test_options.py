@@ -125,6 +125,9 @@ def test_source_tells_a_good_file_from_a_bad_one(ibconsole, tmp_path):
 
 def test_a_config_that_sources_itself_ends(ibconsole, config):
     config.write_text("source config\n" * 20)
+    assert "sources itself" in ibconsole("set", "window", status=0).stderr
+    config.write_text("source other\n" * 20)
+    (config.parent / "other").write_text("source config\n" * 20)
     assert "source one another" in ibconsole("set", "window", status=0).stderr
 
 
