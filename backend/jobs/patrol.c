@@ -169,9 +169,12 @@ static void watch_closely(void *data)
     if (patrol->engine->stopping)
         return;
     /* Some may be waiting for a silent node; many mean that the fabric is not keeping up. */
-    if (patrol->close_surveys < 2 * SWITCHES_AT_ONCE)
-        read_troubled(patrol,
-                      allowance - MIN(read_focus(patrol, allowance * 2 / 3), allowance * 2 / 3));
+    if (patrol->close_surveys < 2 * SWITCHES_AT_ONCE) {
+        unsigned focus_share = allowance * 2 / 3;
+        unsigned spent = read_focus(patrol, focus_share);
+
+        read_troubled(patrol, allowance - MIN(spent, focus_share));
+    }
     engine_after(patrol->engine, CLOSE_WATCH_MS, watch_closely, patrol);
 }
 
