@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define DEFAULT_PKEY 0xffff
-#define PERMISSIVE_LID 0xffff
 #define SA_VERSION 2
 #define RESPONSE_BIT 0x80
 

@@ -3,6 +3,8 @@
 
 #include "backend/mad/local_port.h"
 
+#define PERMISSIVE_LID 0xffff
+
 typedef struct Device Device;
 
 typedef enum { MAD_DIRECTED, MAD_LID_ROUTED, MAD_SA, MAD_PERFORMANCE, MAD_CLASS_COUNT } MadClass;

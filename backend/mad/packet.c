@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define PERMISSIVE_LID 0xffff
 #define DIRECTED_PATH_OFFSET 128
 
 static const struct {

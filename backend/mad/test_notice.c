@@ -1,11 +1,11 @@
 #include "backend/mad/test_notice.h"
 
 #include "backend/mad/attributes.h"
+#include "backend/mad/device.h"
 
 #include <infiniband/mad.h>
 
 #define DETAILS_OFFSET 10
-#define PERMISSIVE_LID 0xffff
 
 enum { TYPE_URGENT = 1, TYPE_SECURITY = 2, TYPE_INFO = 4 };
 
