@@ -1,0 +1,6 @@
+backend_sources += files(
+  'dot.c',
+  'hostlist.c',
+  'prometheus.c',
+  'slurm.c',
+)

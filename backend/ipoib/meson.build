@@ -1,0 +1,5 @@
+backend_sources += files(
+  'interfaces.c',
+  'lookup.c',
+  'neighbour.c',
+)

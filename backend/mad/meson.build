@@ -1,0 +1,11 @@
+backend_sources += files(
+  'attributes.c',
+  'device.c',
+  'local_port.c',
+  'notice.c',
+  'packet.c',
+  'performance.c',
+  'port_edit.c',
+  'scheduler.c',
+  'test_notice.c',
+)
