@@ -1,6 +1,6 @@
 #include "backend/worker.h"
 
-#include "backend/fabric/changes.h"
+#include "backend/fabric/mirror.h"
 #include "backend/jobs/engine_loop.h"
 
 #include <poll.h>

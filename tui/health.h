@@ -1,7 +1,7 @@
 /* How the session's fabric is doing: what views and commands ask about problems and counters. */
 #pragma once
 
-#include "backend/fabric/problems.h"
+#include "backend/fabric/problems/diagnosis.h"
 #include "tui/variables.h"
 
 /* The problems, with the tiers and hosts that they were judged by. NULL until discovery has ended.

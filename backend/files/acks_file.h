@@ -2,7 +2,7 @@
  * folder serves every subnet, and saved fabrics too. */
 #pragma once
 
-#include "backend/fabric/acks.h"
+#include "backend/fabric/problems/acks.h"
 
 char *acks_path(const char *state_dir);
 

@@ -1,7 +1,7 @@
 /* infiniband-diags' file of error thresholds: lines such as SymbolErrorCounter=10. */
 #pragma once
 
-#include "backend/fabric/problems.h"
+#include "backend/fabric/problems/diagnosis.h"
 
 #define THRESHOLDS_PATH "/etc/infiniband-diags/error_thresholds"
 

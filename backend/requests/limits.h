@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/fabric/limits.h"
+#include "backend/fabric/problems/slowed_links.h"
 #include "backend/requests/request.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tui/commands/reference.h"
 
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 #include "backend/files/text_file.h"
 #include "tui/commands/help.h"
 #include "tui/options.h"

@@ -1,5 +1,5 @@
 /* Problems, differences and acknowledgements. */
-#include "backend/fabric/acks.h"
+#include "backend/fabric/problems/acks.h"
 #include "tui/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"

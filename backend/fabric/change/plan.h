@@ -2,9 +2,9 @@
  * at what cost. */
 #pragma once
 
+#include "backend/fabric/change/hold.h"
 #include "backend/fabric/change/impact.h"
 #include "backend/fabric/event.h"
-#include "backend/fabric/hold.h"
 
 typedef enum {
     ACTION_DISABLE,

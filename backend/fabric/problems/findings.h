@@ -2,7 +2,7 @@
  * follows from it inside. */
 #pragma once
 
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 
 /* What a finding is about: the PortId of a link's key end or of a node's port 0. 0 is nothing. */
 typedef uint32_t Subject;

@@ -1,7 +1,7 @@
 /* The types of view. */
 #pragma once
 
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 #include "tui/screen/views/view.h"
 
 extern const ViewType tree_view, problems_view, traffic_view, events_view, hosts_view, map_view;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/fabric/diff.h"
+#include "backend/fabric/cabling/diff.h"
 
 /* The plan as a fabric, whose nodes have the GUIDs of those in `actual` that they name. The others
  * have a GUID below PLAN_GUIDS. It is returned even with an error, which is about the first row

@@ -1,7 +1,7 @@
 /* A switch that hung before it was ever seen shows only as a silent port on each of its neighbours.
  * In a tree those are also the neighbours of one of its fellows, which is how they are known to
  * belong together. */
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 typedef enum { SIDE_ABOVE, SIDE_BELOW } Side;
 

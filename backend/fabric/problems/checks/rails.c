@@ -1,5 +1,5 @@
 /* Hosts with fewer links than similar hosts have. */
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 typedef struct {
     Audit *audit;

@@ -1,4 +1,4 @@
-#include "backend/fabric/changes.h"
+#include "backend/fabric/mirror.h"
 
 #include "backend/fabric/names.h"
 

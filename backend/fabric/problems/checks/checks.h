@@ -3,7 +3,7 @@
 
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
-#include "backend/fabric/problems.h"
+#include "backend/fabric/problems/diagnosis.h"
 #include "backend/fabric/problems/findings.h"
 
 typedef struct {

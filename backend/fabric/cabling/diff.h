@@ -1,4 +1,4 @@
-/* A fabric against the one that was expected. The parts are in cabling/. */
+/* A fabric against the one that was expected. */
 #pragma once
 
 #include "backend/fabric/problems/findings.h"

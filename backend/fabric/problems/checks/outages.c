@@ -1,6 +1,6 @@
 /* Ports that are down, disabled or lead to silence, and the nodes that were lost behind them. */
-#include "backend/fabric/hold.h"
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/change/hold.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 /* This many unused ports that are disabled on one switch were disabled together. */
 #define DISABLED_TOGETHER 4

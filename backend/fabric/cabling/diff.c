@@ -1,7 +1,7 @@
-#include "backend/fabric/diff.h"
+#include "backend/fabric/cabling/diff.h"
 
 #include "backend/fabric/cabling/hidden.h"
-#include "backend/fabric/cabling/plan.h"
+#include "backend/fabric/cabling/plan_fabric.h"
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 

@@ -1,5 +1,5 @@
 /* What the subnet manager should have seen to: itself, unique addresses, and Active links. */
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 /* An SM may take this long to notice a new link and bring it up. */
 #define ACTIVATION_SECONDS 30

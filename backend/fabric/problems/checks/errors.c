@@ -1,5 +1,5 @@
 /* What the counters say of a link, and links that keep falling. */
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 /* A watcher sees most falls itself, and knows which were asked for; the counter does not. */
 #define FALLS_BEYOND_DOUBT 10

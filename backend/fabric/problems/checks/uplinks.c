@@ -1,5 +1,5 @@
 /* Switches with fewer uplinks than those that hang from the same switches. */
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 #define MOST_NAMED 4
 

@@ -1,9 +1,9 @@
-/* All that is wrong with a fabric, as one ranked list. The checks are in problems/. */
+/* All that is wrong with a fabric, as one ranked list. The checks are in checks/. */
 #pragma once
 
 #include "backend/fabric/counters.h"
 #include "backend/fabric/hosts.h"
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 #include "backend/fabric/tiers.h"
 
 /* Totals above which a counter is a problem. */

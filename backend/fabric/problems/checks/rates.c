@@ -1,8 +1,8 @@
 /* Links that run narrower or slower than they should, and why. What the ends support says what a
  * link could be; what similar links run at tells a fault from the way the fabric was built. */
 #include "backend/fabric/change/plan_text.h"
-#include "backend/fabric/limits.h"
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/problems/checks/checks.h"
+#include "backend/fabric/problems/slowed_links.h"
 
 /* So many links that fall short in the same way have one cause, such as a batch of cables. */
 #define ONE_CAUSE 8

@@ -1,4 +1,4 @@
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"

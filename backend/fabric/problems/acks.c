@@ -1,4 +1,4 @@
-#include "backend/fabric/acks.h"
+#include "backend/fabric/problems/acks.h"
 
 #include "backend/fabric/names.h"
 

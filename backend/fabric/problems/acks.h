@@ -1,7 +1,7 @@
 /* Problems that somebody knows of, and does not want to see until they get worse. */
 #pragma once
 
-#include "backend/fabric/problem.h"
+#include "backend/fabric/problems/problem.h"
 
 /* It names its finding by GUID, so that it holds from one run to the next. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "backend/fabric/limits.h"
+#include "backend/fabric/problems/slowed_links.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "backend/fabric/problems.h"
+#include "backend/fabric/problems/diagnosis.h"
 
-#include "backend/fabric/acks.h"
-#include "backend/fabric/diff.h"
-#include "backend/fabric/problems/checks.h"
+#include "backend/fabric/cabling/diff.h"
+#include "backend/fabric/problems/acks.h"
+#include "backend/fabric/problems/checks/checks.h"
 
 typedef struct {
     unsigned count;
