@@ -57,13 +57,11 @@ def test_long_question_scrolls_and_names_marks_out_of_sight(lab, live):
     live.resize(80, 12)
     live.wait_gone("node00007")
     live.press("t")
-    live.wait_for(r"lines 1-\d+ of \d+")
-    seen = live.text()
-    for _ in range(10):
+    pages = [live.wait_for(r"lines 1-(\d+) of (\d+)")]
+    while pages[-1][1] != pages[-1][2]:
         live.press("PageDown")
-        seen += live.text()
-    live.wait_for(r"-(\d+) of \1:")
-    assert "out of sight" in seen + live.text()
+        pages.append(live.wait_for(rf"lines \d+-(?!{pages[-1][1]} )(\d+) of (\d+)"))
+    assert any("out of sight" in page.string for page in pages)
     live.press("Escape")
     live.wait_gone("lines ")
     assert lab.sets() == {}
