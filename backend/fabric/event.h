@@ -20,8 +20,13 @@ typedef enum {
     ORIGIN_STORED,  /* it was in the journal already */
 } EventOrigin;
 
-/* Later runs look for these words in the journal's texts, so they are part of its format. */
-#define WORDS_BEFORE_FALLS "flapping, down "
+/* What a change has done to its link. */
+typedef enum {
+    EFFECT_NONE,
+    EFFECT_LASTING,
+    EFFECT_UNTIL_RETRAINED, /* the link obeys, but the SM or the port has undone the setting */
+} EventEffect;
+
 #define WORDS_OF_OVERRIDDEN_LIMIT "until the link next trains"
 
 #define NO_TRAP (-1)
@@ -44,6 +49,11 @@ typedef struct {
     char *details; /* further lines, or NULL */
     char *user;    /* who asked for an action, and why */
     char *reason;
+
+    /* What later runs recall; they never read the text. */
+    unsigned falls; /* of a flapping link, so far */
+    uint8_t effect; /* EventEffect of a change's result, and the Width and Speed that it left */
+    uint8_t width, speed;
 
     int64_t incident; /* shared by the events of one incident; or 0 */
     EventRole role;

@@ -9,6 +9,7 @@
 #define LAST_SECOND INT64_C(253402300799) /* of the year 9999, where GLib's calendar ends */
 
 static const char *const role_names[] = {"line", "summary", "amendment", "detail"};
+static const char *const effect_names[] = {"none", "lasting", "until_retrained"};
 
 static char *format_seconds(int64_t time)
 {
@@ -70,6 +71,10 @@ char *event_to_json(const Event *event, int64_t writer)
     put_text(object, "details", event->details);
     put_text(object, "user", event->user);
     put_text(object, "reason", event->reason);
+    put_number(object, "falls", event->falls, 0);
+    put_text(object, "effect", event->effect ? effect_names[event->effect] : NULL);
+    put_text(object, "width", width_name(event->width));
+    put_text(object, "speed", speed_name(event->speed));
     put_number(object, "incident", event->incident, 0);
     put_text(object, "role", event->role ? role_names[event->role] : NULL);
     put_number(object, "writer", writer, 0);
@@ -128,6 +133,11 @@ static void get_choices(const json_t *object, Event *event)
     for (EventRole role = 0; role < G_N_ELEMENTS(role_names); role++)
         if (!g_strcmp0(raw_text(object, "role"), role_names[role]))
             event->role = role;
+    for (EventEffect effect = 0; effect < G_N_ELEMENTS(effect_names); effect++)
+        if (!g_strcmp0(raw_text(object, "effect"), effect_names[effect]))
+            event->effect = effect;
+    event->width = width_from_name(raw_text(object, "width") ?: "");
+    event->speed = speed_from_name(raw_text(object, "speed") ?: "");
 }
 
 static Event *event_from_object(const json_t *object)
@@ -156,6 +166,7 @@ static Event *event_from_object(const json_t *object)
         .details = get_lines(object, "details"),
         .user = get_text(object, "user"),
         .reason = get_text(object, "reason"),
+        .falls = get_number(object, "falls", UINT32_MAX, 0),
         .incident = get_number(object, "incident", INT64_MAX, 0),
         .origin = ORIGIN_STORED,
     };

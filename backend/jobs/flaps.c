@@ -4,19 +4,14 @@
 #include "backend/files/journal.h"
 #include "backend/jobs/engine.h"
 
-#include <string.h>
-
 static void recall(Event *event, void *data)
 {
     Fabric *fabric = data;
-    Port *port = strcmp(event->kind, "link_flapping") ? NULL : event_port(event, fabric);
-    const char *count = port ? g_strrstr(event->text, WORDS_BEFORE_FALLS) : NULL;
+    Port *port = event->falls ? event_port(event, fabric) : NULL;
     uint32_t time = event->time / G_USEC_PER_SEC;
 
-    if (count && port->facts.changed_at <= time) {
-        uint64_t falls = g_ascii_strtoull(count + strlen(WORDS_BEFORE_FALLS), NULL, 10);
-
-        port->facts.flaps = MIN(falls, UINT8_MAX);
+    if (port && port->facts.changed_at <= time) {
+        port->facts.flaps = event->falls;
         port->facts.changed_at = time;
         fabric_touch_port(fabric, port);
     }

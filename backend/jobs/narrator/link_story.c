@@ -10,6 +10,7 @@ typedef struct {
     Severity severity;
     GString *text;
     bool fell;
+    unsigned falls; /* 0 unless the link is flapping */
     EventRole role;
 } Story;
 
@@ -136,7 +137,7 @@ static void mark_change(Fabric *fabric, Port *port, unsigned flaps)
     Port *ends[] = {port, port_cabled_peer(port)};
 
     for (unsigned i = 0; i < 2 && ends[i]; i++) {
-        ends[i]->facts.flaps = MIN(flaps, UINT8_MAX);
+        ends[i]->facts.flaps = flaps;
         ends[i]->facts.changed_at = unix_now();
         fabric_touch_port(fabric, ends[i]);
     }
@@ -171,8 +172,9 @@ static void tell_as_flapping(Story *story, const Port *port)
     story->kind = "link_flapping";
     story->severity = SEVERITY_ERROR;
     story->role = ROLE_SUMMARY;
-    g_string_printf(story->text, WORDS_BEFORE_FALLS "%u%s times; now %s", port->facts.flaps,
-                    port->facts.flaps == UINT8_MAX ? " or more" : "", condition(&port->facts));
+    story->falls = port->facts.flaps;
+    g_string_printf(story->text, "flapping, down %u times; now %s", story->falls,
+                    condition(&port->facts));
 }
 
 /* The incident of a switch that has just returned, or 0. */
@@ -208,6 +210,7 @@ static Event *event_from(Narrator *narrator, const Story *story, const Port *por
     event_set_port(event, port);
     event->incident = returned ? returned : incident;
     event->role = story->role;
+    event->falls = story->falls;
     if (!returned) {
         int kind = story->role == ROLE_SUMMARY ? MENTION_FLAPPING : MENTION_LINK;
 
