@@ -1,8 +1,9 @@
 #include "backend/files/netdisc.h"
 #include "tui/commands/calls.h"
 #include "tui/commands/help.h"
+#include "tui/config/config.h"
+#include "tui/config/options.h"
 #include "tui/demo.h"
-#include "tui/options.h"
 #include "tui/screen/console.h"
 #include "tui/shell.h"
 
@@ -40,7 +41,7 @@ static int run(Session *session, char **words, GError **error)
     signal(SIGPIPE, SIG_IGN);
     if (!invocation->command)
         return console_run(session);
-    return session_configure(session, error) ? shell_run(session, g_steal_pointer(&invocation)) : 0;
+    return config_read_all(session, error) ? shell_run(session, g_steal_pointer(&invocation)) : 0;
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/find.h"
-#include "tui/session.h"
+#include "tui/session/session.h"
 #include "tui/tables/query.h"
 
 typedef struct Command Command;

@@ -1,7 +1,7 @@
 #include "tui/commands/command.h"
 
 #include "tui/commands/calls.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 const CommandGroup *const command_groups[] = {
     &listing_commands, &health_commands,  &change_commands,  &event_commands,

@@ -1,6 +1,6 @@
 /* Works out what kind of word is being typed, and asks the completer for that kind. */
-#include "tui/options.h"
-#include "tui/text.h"
+#include "tui/config/options.h"
+#include "tui/text/text.h"
 
 /* What the words before the last one amount to. */
 typedef struct {

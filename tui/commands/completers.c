@@ -2,7 +2,7 @@
 #include "tui/commands/command.h"
 #include "tui/tables/events.h"
 #include "tui/tables/ports.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 void complete_files(Completion *completion)
 {

@@ -1,7 +1,7 @@
 /* help, set and source. */
 #include "tui/commands/help.h"
-#include "tui/config.h"
-#include "tui/text.h"
+#include "tui/config/config.h"
+#include "tui/text/text.h"
 
 static void run_help(Call *call)
 {

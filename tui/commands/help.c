@@ -1,7 +1,7 @@
 #include "tui/commands/help.h"
 
-#include "tui/options.h"
-#include "tui/text.h"
+#include "tui/config/options.h"
+#include "tui/text/text.h"
 
 #define LINE_WIDTH 79
 #define TERM_WIDTH 30

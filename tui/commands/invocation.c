@@ -1,7 +1,7 @@
 #include "tui/commands/invocation.h"
 
-#include "tui/options.h"
-#include "tui/text.h"
+#include "tui/config/options.h"
+#include "tui/text/text.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "backend/fabric/problems/problem.h"
 #include "backend/files/text_file.h"
 #include "tui/commands/help.h"
-#include "tui/options.h"
+#include "tui/config/options.h"
 
 #define PART_MARK "; @"
 #define MAX_PAGE_BYTES (1 << 20)

@@ -6,7 +6,7 @@
 static const Binding *binding_for(Screen *screen, const char *line)
 {
     const Binding *binding =
-        keymap_find_line(screen->bindings, screen_focused_view(screen)->type->name, line);
+        bindings_find_line(screen->bindings, screen_focused_view(screen)->type->name, line);
 
     return binding && binding_is_available(screen->session, binding) ? binding : NULL;
 }

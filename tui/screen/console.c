@@ -1,7 +1,8 @@
 #include "tui/screen/console.h"
 
 #include "tui/commands/call.h"
-#include "tui/config.h"
+#include "tui/config/config.h"
+#include "tui/config/keymaps.h"
 #include "tui/screen/dialog.h"
 #include "tui/screen/history.h"
 #include "tui/screen/layout.h"
@@ -98,28 +99,14 @@ static const FrontEnd front_end = {
     .opened = opened,
 };
 
-bool console_load_keymap(Session *session, const char *name, GError **error)
-{
-    const char *text = keymap_builtin_text(name);
-
-    if (text) {
-        config_run_text(session, name, text);
-    } else if (!config_run_file(session, name, error)) {
-        g_prefix_error(error, "a keymap is default, vi, emacs or a file: ");
-        return false;
-    }
-    return true;
-}
-
 static bool prepare(Session *session, GError **error)
 {
-    if (!terminal_check(error) || !console_load_keymap(session, "default", error))
+    if (!terminal_check(error) || !keymap_load(session, "default", error))
         return false;
     /* Before the config, so that the user's own bindings win. */
-    if (session->options.keymap && !console_load_keymap(session, session->options.keymap, error))
+    if (session->options.keymap && !keymap_load(session, session->options.keymap, error))
         return false;
-    return session_configure(session, error) && session_open(session, error) &&
-           terminal_open(error);
+    return config_read_all(session, error) && session_open(session, error) && terminal_open(error);
 }
 
 static void run(Screen *screen)

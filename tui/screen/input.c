@@ -16,7 +16,7 @@ static void press(Screen *screen, const char *key)
 
     g_string_append_printf(keys, keys->len ? " %s" : "%s", key);
     const Binding *binding =
-        keymap_lookup(screen->bindings, screen_focused_view(screen)->type->name, keys->str);
+        bindings_lookup(screen->bindings, screen_focused_view(screen)->type->name, keys->str);
     if (binding && !g_str_equal(binding->keys, keys->str))
         return;
     g_string_truncate(keys, 0);

@@ -44,7 +44,7 @@ Screen *screen_of(Session *session)
 
     if (!screen->session) {
         screen->session = session;
-        screen->bindings = keymap_new();
+        screen->bindings = bindings_new();
         screen->results = g_ptr_array_new_with_free_func((GDestroyNotify)view_free);
         screen->marks = g_hash_table_new(NULL, NULL);
         screen->trail = g_array_new(FALSE, FALSE, sizeof(Origin));

@@ -1,7 +1,7 @@
 /* The state of the console, shared by the parts that draw it and those that act on it. */
 #pragma once
 
-#include "tui/screen/keymap.h"
+#include "tui/screen/bindings.h"
 #include "tui/screen/views/view.h"
 
 typedef enum { TAB_TREE, TAB_PROBLEMS, TAB_TRAFFIC, TAB_EVENTS, TAB_HOSTS, TAB_MAP, TAB_COUNT } Tab;

@@ -2,7 +2,7 @@
 
 #include "backend/fabric/error.h"
 #include "tui/tables/name_set.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #include <errno.h>
 #include <math.h>

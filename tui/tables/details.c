@@ -3,7 +3,7 @@
 
 #include "backend/fabric/port.h"
 #include "tui/tables/ports.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 #define GAP 3
 

@@ -3,7 +3,7 @@
 #include "backend/fabric/error.h"
 #include "tui/tables/condition.h"
 #include "tui/tables/name_set.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 #define MAX_WORDS 256
 

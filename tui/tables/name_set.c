@@ -4,7 +4,7 @@
 #include "backend/files/text_file.h"
 #include "tui/tables/host_list.h"
 #include "tui/tables/node_index.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 #include <unistd.h>
 

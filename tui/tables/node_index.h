@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/fabric/names.h"
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 /* The present nodes by name, as a new array. */
 GPtrArray *nodes_by_name(Session *session);

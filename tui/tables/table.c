@@ -2,7 +2,7 @@
 
 #include "backend/fabric/error.h"
 #include "tui/tables/node_index.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/fabric/names.h"
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 /* How a column is compared, filtered and written, and which setter its `fill` calls. */
 typedef enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/tables/query.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 /* Takes a piece of output; false stops the writing. */
 typedef bool Sink(const char *bytes, size_t size, void *data);

@@ -2,7 +2,7 @@
 
 #include "tui/health.h"
 #include "tui/screen/views/types.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #define GUTTER 1
 #define LEAST_NAME_WIDTH 14

@@ -33,7 +33,7 @@ static char *keys_of_line(const Bindings *bindings, const char *scope, const Bin
         const Binding *other = bindings->pdata[i];
         if (!g_str_equal(other->line, binding->line) ||
             !g_str_equal(other->scope, binding->scope) ||
-            keymap_lookup(bindings, scope, other->keys) != other)
+            bindings_lookup(bindings, scope, other->keys) != other)
             continue;
         if (!keys->len && other != binding)
             break;

@@ -1,7 +1,7 @@
 /* The order and grouping of the nodes in the tree. */
 #pragma once
 
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 typedef enum {
     GROUP_SWITCHES, /* those without a tier; the tiers' own numbers follow */

@@ -1,11 +1,11 @@
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 #include "backend/files/dump.h"
 #include "backend/files/netdisc.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/calls.h"
-#include "tui/signals.h"
-#include "tui/text.h"
+#include "tui/session/signals.h"
+#include "tui/text/text.h"
 
 #include <glib-unix.h>
 

@@ -1,8 +1,8 @@
-#include "tui/notify.h"
+#include "tui/notify/notify.h"
 
 #include "backend/fabric/error.h"
 #include "backend/files/state.h"
-#include "tui/hook.h"
+#include "tui/notify/hook.h"
 #include "tui/tables/events.h"
 #include "tui/tables/write.h"
 

@@ -1,7 +1,7 @@
 /* `write FILE`: the focused view as it is filtered and sorted, folded rows included. */
 #include "tui/tables/write.h"
 #include "backend/files/output_file.h"
-#include "tui/commands/console/actions.h"
+#include "tui/screen/commands/actions.h"
 #include "tui/screen/views/grid.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tui/commands/console/actions.h"
+#include "tui/screen/commands/actions.h"
 
 #define RAW (IN_CONSOLE | RAW_WORDS)
 #define SETS_UP (IN_CONSOLE | IN_CONFIG | RAW_WORDS)

@@ -1,9 +1,9 @@
-#include "tui/config.h"
+#include "tui/config/config.h"
 
 #include "backend/files/conventions.h"
 #include "backend/files/text_file.h"
 #include "tui/commands/calls.h"
-#include "tui/options.h"
+#include "tui/config/options.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -141,7 +141,7 @@ static bool read_files(Session *session, GPtrArray *warnings, GError **error)
                                                &settings->m_keys, warnings, error));
 }
 
-bool session_configure(Session *session, GError **error)
+bool config_read_all(Session *session, GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     bool read = read_files(session, warnings, error);

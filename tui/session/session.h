@@ -1,13 +1,13 @@
 /* One run of the program: its settings, its fabric (live or saved) and its events.
  *
  * Everything waits in GLib's default main context: the worker, timers, signals, the terminal.
- * A front end sets `front_end`, calls session_configure(), and then session_pump() until
+ * A front end sets `front_end`, calls config_read_all(), and then session_pump() until
  * `quitting`. */
 #pragma once
 
 #include "backend/fabric/event_log.h"
 #include "backend/worker.h"
-#include "tui/front_end.h"
+#include "tui/session/front_end.h"
 
 #include <signal.h>
 
@@ -44,10 +44,6 @@ Session *session_new(void);
 
 /* Closes it if need be. The front end must still be able to `say`. */
 void session_free(Session *session);
-
-/* Reads ibdiag.conf and the config files, lets the command line override them, and reads the name
- * map. Bad lines are said and skipped; it fails if a file named on the command line is missing. */
-bool session_configure(Session *session, GError **error);
 
 /* Loads the saved fabric, or starts the worker and discovery; the console also watches. The shell
  * leaves this to the first command that needs a fabric. */

@@ -1,5 +1,5 @@
 #include "backend/requests/survey.h"
-#include "tui/commands/console/actions.h"
+#include "tui/screen/commands/actions.h"
 #include "tui/screen/messages.h"
 #include "tui/screen/prompts.h"
 #include "tui/screen/views/types.h"

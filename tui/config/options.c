@@ -1,6 +1,6 @@
-#include "tui/options.h"
+#include "tui/config/options.h"
 
-#include "tui/screen/keymap.h"
+#include "tui/config/keymaps.h"
 
 #include <string.h>
 

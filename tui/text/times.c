@@ -1,4 +1,4 @@
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #include "backend/fabric/error.h"
 

@@ -1,6 +1,6 @@
 /* Commands that move the selection, and open and close things. */
 #include "backend/fabric/port.h"
-#include "tui/commands/console/actions.h"
+#include "tui/screen/commands/actions.h"
 #include "tui/screen/layout.h"
 #include "tui/screen/prompts.h"
 #include "tui/screen/views/search.h"

@@ -1,4 +1,4 @@
-#include "tui/hook.h"
+#include "tui/notify/hook.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What a config file can say about the console. */
-#include "tui/commands/console/actions.h"
-#include "tui/screen/console.h"
+#include "tui/config/keymaps.h"
+#include "tui/screen/commands/actions.h"
 #include "tui/screen/keys.h"
 #include "tui/screen/views/types.h"
 #include "tui/tables/ports.h"
@@ -59,7 +59,7 @@ void run_bind(Call *call)
     else if (command_line_is_secret(line))
         call_fail(call, ERROR_INPUT, "a line with a key in it cannot be bound: help would show it");
     else
-        keymap_bind(call_screen(call)->bindings, scope, keys, line);
+        bindings_bind(call_screen(call)->bindings, scope, keys, line);
 }
 
 void run_unbind(Call *call)
@@ -68,7 +68,7 @@ void run_unbind(Call *call)
     char **rest;
     g_autofree char *keys = parse_place(call, &scope, &rest);
 
-    if (keys && !keymap_unbind(call_screen(call)->bindings, scope, keys))
+    if (keys && !bindings_unbind(call_screen(call)->bindings, scope, keys))
         call_fail(call, ERROR_INPUT, "%s is not bound in \"%s\"", keys, scope);
 }
 
@@ -91,7 +91,7 @@ void run_keymap(Call *call)
     GError *error = NULL;
     bool overridden = call->session->options.keymap && !call_screen(call)->running;
 
-    if (!overridden && !console_load_keymap(call->session, call->args[0], &error))
+    if (!overridden && !keymap_load(call->session, call->args[0], &error))
         call_fail_with(call, error);
 }
 

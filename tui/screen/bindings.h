@@ -15,18 +15,14 @@ typedef struct {
 /* Bindings in the order they were made. */
 typedef GPtrArray Bindings;
 
-Bindings *keymap_new(void);
+Bindings *bindings_new(void);
 
 /* Replaces what the keys would shadow or be shadowed by: "g" and "g g" cannot both be bound. */
-void keymap_bind(Bindings *keymap, const char *scope, const char *keys, const char *line);
-bool keymap_unbind(Bindings *keymap, const char *scope, const char *keys);
+void bindings_bind(Bindings *bindings, const char *scope, const char *keys, const char *line);
+bool bindings_unbind(Bindings *bindings, const char *scope, const char *keys);
 
 /* The binding of these keys, or a longer one that they begin; NULL for neither. */
-const Binding *keymap_lookup(const Bindings *keymap, const char *scope, const char *keys);
+const Binding *bindings_lookup(const Bindings *bindings, const char *scope, const char *keys);
 
 /* The first binding that runs the line in this scope, or NULL. */
-const Binding *keymap_find_line(const Bindings *keymap, const char *scope, const char *line);
-
-/* The text of a keymap that is compiled in, or NULL; the nth one's name, or NULL. */
-const char *keymap_builtin_text(const char *name);
-const char *keymap_builtin_name(unsigned n);
+const Binding *bindings_find_line(const Bindings *bindings, const char *scope, const char *line);

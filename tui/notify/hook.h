@@ -1,7 +1,7 @@
 /* A program that is run for events: one at a time, in order, and never waited for. */
 #pragma once
 
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 typedef struct Hook Hook;
 

@@ -1,5 +1,5 @@
 /* Commands that choose what a view shows: filter, order, columns, marks and panes. */
-#include "tui/commands/console/actions.h"
+#include "tui/screen/commands/actions.h"
 #include "tui/screen/prompts.h"
 
 const char *const switch_words[] = {"off", "on", NULL};

@@ -1,7 +1,7 @@
-#include "tui/variables.h"
+#include "tui/config/variables.h"
 
 #include "tui/commands/command.h"
-#include "tui/options.h"
+#include "tui/config/options.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tui/signals.h"
+#include "tui/session/signals.h"
 
 #include <errno.h>
 

@@ -1,0 +1,20 @@
+/* Config files and keymaps: lines of commands. A bad line is said as "FILE:LINE: why" and skipped.
+ * The shell passes over commands that only the console has, such as `bind`. */
+#pragma once
+
+#include "tui/session/session.h"
+
+/* Reads ibdiag.conf and the config files, lets the command line override them, and reads the name
+ * map. Bad lines are said and skipped; it fails if a file named on the command line is missing. */
+bool config_read_all(Session *session, GError **error);
+
+/* `name` stands for the file in messages. */
+void config_run_text(Session *session, const char *name, const char *text);
+
+/* Fails only if the file cannot be read. */
+bool config_run_file(Session *session, const char *path, GError **error);
+
+bool config_is_being_read(Session *session);
+
+/* How many lines have failed so far. */
+unsigned config_bad_lines(Session *session);
