@@ -18,8 +18,7 @@ static void node_free(void *data)
     g_free(node);
 }
 
-/* g_int64_hash drops the upper half in older GLibs, and vendors put serial numbers there too. */
-static guint guid_hash(const void *guid)
+guint guid_hash(const void *guid)
 {
     return (*(const uint64_t *)guid * 0x9e3779b97f4a7c15U) >> 32;
 }

@@ -161,6 +161,10 @@ typedef struct {
     for (Port *port = (Port *)&(owner)->ports[1]; (port) <= &(owner)->ports[(owner)->port_count]; \
          (port)++)
 
+/* For hash tables keyed by a pointer to a GUID. g_int64_hash drops the upper half in older GLibs,
+ * and vendors put serial numbers there too. */
+guint guid_hash(const void *guid);
+
 Fabric *fabric_new(GHashTable *name_map);
 void fabric_free(Fabric *fabric);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fabric, fabric_free)

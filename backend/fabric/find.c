@@ -2,6 +2,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
+#include "backend/fabric/node_list.h"
 #include "backend/fabric/port.h"
 #include "backend/fabric/reach.h"
 
@@ -41,11 +42,6 @@ void found_free(Found *found)
     g_ptr_array_unref(found->nodes);
     g_ptr_array_unref(found->ports);
     g_free(found);
-}
-
-static int compare_nodes(const void *a, const void *b)
-{
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
 }
 
 static bool is_findable(const Node *node)
@@ -253,7 +249,7 @@ static bool find_by_name(const Fabric *fabric, const char *name, Found *found, G
         collect_by_name(fabric, name, is_called_without_domain, nodes);
     if (!nodes->len)
         return fail(error, "no node is called '%s'", name);
-    g_ptr_array_sort(nodes, compare_nodes);
+    nodes_sort(nodes);
     drop_replaced(nodes);
     return are_related(nodes) || fail_shared(nodes, name, error);
 }
@@ -350,7 +346,7 @@ Found *found_from_ids(const Fabric *fabric, const GArray *ids)
                 g_hash_table_add(seen, port))
                 g_ptr_array_add(found->ports, port);
     }
-    g_ptr_array_sort(found->nodes, compare_nodes);
+    nodes_sort(found->nodes);
     return found;
 }
 

@@ -1,6 +1,7 @@
 #include "backend/fabric/hosts.h"
 
 #include "backend/fabric/names.h"
+#include "backend/fabric/node_list.h"
 #include "backend/fabric/port.h"
 
 /* More adapters than this under one name are many machines that share it. */
@@ -10,11 +11,6 @@
 static bool belongs_to_a_host(const Node *node)
 {
     return node_is_host_adapter(node) && node->facts.presence != NODE_DISMISSED;
-}
-
-static int compare_adapters(const void *a, const void *b)
-{
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
 }
 
 /* A machine has no two adapters of one name, so a repeat gives away a name such as "ubuntu". */
@@ -82,8 +78,7 @@ static void group_adapters(Hosts *hosts, const Fabric *fabric)
         for (Node *other = node->sibling; other != node; other = other->sibling)
             if (belongs_to_a_host(other))
                 g_ptr_array_add(family, other);
-        if (family->len > 1)
-            g_ptr_array_sort(family, compare_adapters);
+        nodes_sort(family);
 
         Node **adapters = (Node **)family->pdata;
         if (node->family && are_one_machine(adapters, family->len)) {

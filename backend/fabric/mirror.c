@@ -17,7 +17,7 @@ typedef struct {
     PortFacts facts;
 } PortChange;
 
-struct Changes {
+struct MirrorUpdate {
     NodeChange *nodes; /* new ones in the order of their making */
     PortChange *ports;
     unsigned node_count, port_count;
@@ -25,22 +25,22 @@ struct Changes {
     FabricStatus status;
 };
 
-void changes_track(Fabric *fabric)
+void mirror_track(Fabric *fabric)
 {
     fabric->touched_nodes = g_ptr_array_new();
     fabric->touched_ports = g_ptr_array_new();
 }
 
-Changes *changes_collect(Fabric *fabric)
+MirrorUpdate *mirror_collect(Fabric *fabric)
 {
-    Changes *changes = g_new(Changes, 1);
+    MirrorUpdate *changes = g_new(MirrorUpdate, 1);
 
-    *changes = (Changes){.nodes = g_new(NodeChange, fabric->touched_nodes->len),
-                         .ports = g_new(PortChange, fabric->touched_ports->len),
-                         .node_count = fabric->touched_nodes->len,
-                         .port_count = fabric->touched_ports->len,
-                         .origin = port_id(fabric->origin),
-                         .status = fabric->status};
+    *changes = (MirrorUpdate){.nodes = g_new(NodeChange, fabric->touched_nodes->len),
+                              .ports = g_new(PortChange, fabric->touched_ports->len),
+                              .node_count = fabric->touched_nodes->len,
+                              .port_count = fabric->touched_ports->len,
+                              .origin = port_id(fabric->origin),
+                              .status = fabric->status};
     for (unsigned i = 0; i < changes->node_count; i++) {
         Node *node = fabric->touched_nodes->pdata[i];
 
@@ -77,7 +77,7 @@ static void apply_node(Fabric *copy, const NodeChange *change)
         node_set_description(copy, node, change->description, SIZE_MAX);
 }
 
-void changes_apply(Fabric *copy, Changes *changes)
+void mirror_apply(Fabric *copy, MirrorUpdate *changes)
 {
     for (unsigned i = 0; i < changes->node_count; i++) {
         apply_node(copy, &changes->nodes[i]);

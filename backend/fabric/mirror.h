@@ -3,13 +3,17 @@
 
 #include "backend/fabric/fabric.h"
 
-typedef struct Changes Changes;
+typedef struct MirrorUpdate MirrorUpdate;
 
 /* From now on the fabric remembers what is touched. */
-void changes_track(Fabric *fabric);
+void mirror_track(Fabric *fabric);
 
 /* All that was touched since the last call, and the status. It shares nothing with the fabric. */
-Changes *changes_collect(Fabric *fabric);
+MirrorUpdate *mirror_collect(Fabric *fabric);
 
 /* Frees them too. */
-void changes_apply(Fabric *copy, Changes *changes);
+void mirror_apply(Fabric *copy, MirrorUpdate *changes);
+
+#define changes_track mirror_track
+#define changes_collect mirror_collect
+#define changes_apply mirror_apply

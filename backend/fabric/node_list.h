@@ -3,5 +3,8 @@
 
 #include "backend/fabric/fabric.h"
 
-/* A new array of the nodes that `keep` accepts, sorted by node_compare(). */
+/* By node_compare(). */
+void nodes_sort(GPtrArray *nodes);
+
+/* A new array of the nodes that `keep` accepts, sorted. */
 GPtrArray *fabric_nodes_by_name(const Fabric *fabric, bool (*keep)(const Node *node));

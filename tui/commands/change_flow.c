@@ -1,6 +1,7 @@
 #include "tui/commands/change.h"
 
 #include "backend/fabric/change/plan_text.h"
+#include "backend/fabric/plural.h"
 #include "tui/times.h"
 
 #define LONGEST_DURATION (7 * G_TIME_SPAN_DAY)
@@ -204,9 +205,8 @@ static char *question_title(const Call *call, const Plan *plan)
     unsigned count = plan_count(plan, OUTCOME_PLANNED);
     const char *duration = call_option(call, "for");
 
-    return g_strdup_printf("%s %u port%s%s%s?", openings[plan->action], count,
-                           count == 1 ? "" : "s", duration ? " for " : "",
-                           duration ? duration : "");
+    return g_strdup_printf("%s %u port%s%s%s?", openings[plan->action], count, plural(count, "s"),
+                           duration ? " for " : "", duration ? duration : "");
 }
 
 static void list_out_of_sight(const Call *call, GString *text)

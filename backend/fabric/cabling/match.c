@@ -24,7 +24,7 @@ Port *match_port(const Match *match, const Port *expected)
 /* Some dumps know an adapter by a port's GUID only. */
 static void pair_by_port_guid(Match *match)
 {
-    g_autoptr(GHashTable) owners = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) owners = g_hash_table_new(guid_hash, g_int64_equal);
 
     FOR_EACH_NODE(match->actual, node)
         FOR_EACH_PORT(node, port)

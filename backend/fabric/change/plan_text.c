@@ -1,6 +1,7 @@
 #include "backend/fabric/change/plan_text.h"
 
 #include "backend/fabric/names.h"
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 
 const char *action_name(Action action)
@@ -269,7 +270,7 @@ static void report_console(Report *report)
     if (own->rest)
         g_string_append_printf(report->text,
                                "This console is cut off, and loses sight of %u switch%s. ",
-                               switches, switches == 1 ? "" : "es");
+                               switches, plural(switches, "es"));
     else if (own->hazards & HAZARD_CONSOLE)
         g_string_append(report->text, "This console is cut off. ");
     else

@@ -9,7 +9,7 @@ struct Acks {
 static guint ack_hash(const void *data)
 {
     const Ack *ack = data;
-    guint node = ack->guid || !ack->node ? g_int64_hash(&ack->guid) : g_str_hash(ack->node);
+    guint node = ack->guid || !ack->node ? guid_hash(&ack->guid) : g_str_hash(ack->node);
 
     return (node * 257 + ack->port) * 31 + ack->kind;
 }

@@ -1,4 +1,5 @@
 /* ack, unack and acks. */
+#include "backend/fabric/plural.h"
 #include "backend/files/acks_file.h"
 #include "backend/files/audit.h"
 #include "tui/commands/health/steps.h"
@@ -112,7 +113,7 @@ static void acknowledge(Call *call)
     if (!count)
         call_fail(call, ERROR_INPUT, "there is no such problem");
     else if (store(call, acks, NULL))
-        call_say(call, SEVERITY_INFO, "acknowledged %u problem%s", count, count == 1 ? "" : "s");
+        call_say(call, SEVERITY_INFO, "acknowledged %u problem%s", count, plural(count, "s"));
 }
 
 void run_ack(Call *call)
@@ -160,8 +161,7 @@ void run_unack(Call *call)
     if (!count)
         call_fail(call, ERROR_INPUT, "there is no such acknowledgement; `acks` lists them");
     else if (store(call, NULL, acks))
-        call_say(call, SEVERITY_INFO, "withdrew %u acknowledgement%s", count,
-                 count == 1 ? "" : "s");
+        call_say(call, SEVERITY_INFO, "withdrew %u acknowledgement%s", count, plural(count, "s"));
 }
 
 void run_acks(Call *call)

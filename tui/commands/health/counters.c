@@ -1,6 +1,7 @@
 /* counters, baseline and clear-counters. */
 #include "backend/requests/counters.h"
 
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/health/steps.h"
@@ -152,7 +153,7 @@ static void on_cleared(Call *call, Request *request)
         call_fail_with(call, g_error_copy(request->error));
     else
         call_say(call, SEVERITY_INFO, "cleared the counters of %u port%s", count,
-                 count == 1 ? "" : "s");
+                 plural(count, "s"));
 }
 
 /* The Set goes to a LID, so it could reach whichever other node has the same. */
@@ -222,7 +223,7 @@ void run_clear_counters(Call *call)
 
     unsigned count = found->ports->len;
     g_autofree char *title =
-        g_strdup_printf("Clear the counters of %u port%s?", count, count == 1 ? "" : "s");
+        g_strdup_printf("Clear the counters of %u port%s?", count, plural(count, "s"));
     g_autoptr(GString) details = g_string_new(NULL);
     for (unsigned i = 0; i < MIN(count, PORTS_NAMED); i++)
         g_string_append_printf(details, "%s\n", port_label(found->ports->pdata[i]).text);

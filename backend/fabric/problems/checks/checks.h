@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/fabric/names.h"
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "backend/fabric/problems/diagnosis.h"
 #include "backend/fabric/problems/findings.h"
@@ -33,9 +34,4 @@ Subject unexplained_port(const Audit *audit, const Node *node);
 static inline bool is_split_switch(const Node *node)
 {
     return node->port_count > 65;
-}
-
-static inline const char *plural(unsigned count)
-{
-    return count == 1 ? "" : "s";
 }

@@ -71,11 +71,11 @@ static Problem *describe_island(const Island *island)
     for (unsigned i = 0; i < island->nodes->len; i++)
         adapters += node_is_host_adapter(island->nodes->pdata[i]);
     if (node_is_switch(lead) && adapters)
-        g_string_printf(rest, "; %u adapter%s went with it", adapters, plural(adapters));
+        g_string_printf(rest, "; %u adapter%s went with it", adapters, plural(adapters, "s"));
 
     if (silent) {
         problem = problem_new(PROBLEM_SILENT_NODE, "does not answer, with %u link%s up%s", silent,
-                              plural(silent), rest->str);
+                              plural(silent, "s"), rest->str);
         problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
     } else if (disabled == links) {
         problem = problem_new(PROBLEM_DISABLED, "every port to it is disabled%s", rest->str);
@@ -83,7 +83,7 @@ static Problem *describe_island(const Island *island)
                        node_is_switch(lead) ? "undrain" : "enable");
     } else {
         problem = problem_new(PROBLEM_NODE_GONE, "gone, with %u link%s down%s", links,
-                              plural(links), rest->str);
+                              plural(links, "s"), rest->str);
         problem_advise(
             problem,
             "check its power; if it is gone for good, `ack` it, or `:dismiss` it in the console");

@@ -281,8 +281,7 @@ static void count_link(Rates *rates, const Port *port)
 
 void check_rates(Audit *audit)
 {
-    g_autoptr(GHashTable) censuses =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) censuses = g_hash_table_new_full(guid_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GHashTable) first_held_back = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) links = g_ptr_array_new(), suspects = g_ptr_array_new();
     Rates rates = {audit, censuses, first_held_back};

@@ -53,7 +53,7 @@ static Subject report(Search *search, const Node *fellow, Side side, const Port 
     Problem *problem = problem_new(PROBLEM_SILENT_NODE,
                                    "nothing answers behind this and %u more port%s: by their "
                                    "places, one %s switch",
-                                   count - 1, plural(count - 1), tier_name(level));
+                                   count - 1, plural(count - 1, "s"), tier_name(level));
     problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
     problem->measure = count;
     findings_add_link(search->audit->findings, problem, first, 0);

@@ -96,7 +96,7 @@ static void report_duplicate(Audit *audit, ProblemKind kind, const char *address
 static void check_addresses(Audit *audit, const GPtrArray *ends)
 {
     g_autofree const Port **by_lid = g_new0(const Port *, MAX_UNICAST_LID + 1);
-    g_autoptr(GHashTable) by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) by_guid = g_hash_table_new(guid_hash, g_int64_equal);
     char address[48];
 
     for (unsigned i = 0; i < ends->len; i++) {

@@ -125,7 +125,7 @@ static void report(Audit *audit, Node *node, const Node *fellow, unsigned has, u
     /* If the two are cabled to a different plan, nothing can be said of where. */
     Problem *problem =
         problem_new(PROBLEM_FEW_UPLINKS, "%u uplink%s where similar switches have %u%s", has,
-                    plural(has), usual, lacking == usual - has ? where->str : "");
+                    plural(has, "s"), usual, lacking == usual - has ? where->str : "");
     problem->measure = 1 - (double)has / usual;
     problem_advise(problem,
                    audit->criteria->live
