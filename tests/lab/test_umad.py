@@ -22,6 +22,11 @@ def test_an_ethernet_adapter_and_split_devices(start_lab):
     lab.tool(sys.executable, CHECKS, LAB, "split_devices_take_only_their_own_classes")
 
 
+def test_a_node_without_extended_speeds(start_lab):
+    lab = start_lab("fattree:4x1:QDR", sm=False)
+    lab.tool(sys.executable, CHECKS, LAB, "old_nodes_reject_the_modifiers_top_bit")
+
+
 def test_sysfs_is_live(lab):
     def read(name):
         return lab.tool("cat", f"/sys/class/infiniband/mlx5_0/ports/1/{name}").strip()

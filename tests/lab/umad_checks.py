@@ -10,7 +10,7 @@ umad = ctypes.CDLL("libibumad.so.3", use_errno=True)
 
 HEADER = 64
 DIRECTED, LID_ROUTED, SA, PERFORMANCE = 0x81, 1, 3, 4
-GET, SET, REPORT, GET_TABLE = 1, 2, 6, 0x12
+GET, SET, TRAP, REPORT, GET_TABLE = 1, 2, 5, 6, 0x12
 NODE_INFO, PORT_INFO = 0x11, 0x15
 QKEY = 0x80010000
 LONG = 60000
@@ -193,6 +193,12 @@ def check_extended_speeds_need_the_modifiers_top_bit():
         assert port.reply()[64 + 63] == enabled
 
 
+def check_a_performance_agent_takes_no_modifier():
+    port = Port()
+    port.send_general(port.register(PERFORMANCE), mad(PERFORMANCE, GET, 1, modifier=1))
+    assert port.reply()[4:6] == b"\0\x1c"
+
+
 def check_a_slow_switch_drops_what_its_queue_cannot_hold():
     port, agent = smp_port()
     do("slow pod00-leaf00 3600000000 queue=4")
@@ -266,6 +272,14 @@ def check_reports_come_through_opensm():
             numbers.discard(take_report(port, agent))
 
 
+def check_the_adapter_keeps_a_trap_repress_to_itself():
+    port, agent = subscribe()
+    trap = mad(LID_ROUTED, TRAP, 2)
+    trap[64:72] = bytes.fromhex("82000001 01010001")
+    port.send(port.register(LID_ROUTED), trap, lid=OWN_LID)
+    assert take_report(port, agent) == 257, "OpenSM represses a trap before it reports it"
+
+
 def check_a_response_with_a_timeout_comes_back():
     port, agent = subscribe()
     do("trap node00003 257")
@@ -304,6 +318,13 @@ def check_the_adapter_vanishes_and_returns():
     port, agent = smp_port()
     port.send(agent, directed([1]))
     port.reply()
+
+
+def old_nodes_reject_the_modifiers_top_bit():
+    port, agent = smp_port()
+    for modifier, status in ((2, 0), (2 | 1 << 31, 0x1c)):
+        port.send(agent, directed([1], attribute=PORT_INFO, modifier=modifier))
+        assert port.reply()[5] == status
 
 
 def split_devices_take_only_their_own_classes():

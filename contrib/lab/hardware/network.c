@@ -137,8 +137,8 @@ static bool is_admitted(const LabPort *port, Packet *packet)
 static void receive_response(LabPort *port, const Packet *packet)
 {
     if (packet->mad[AT_METHOD] == IB_MAD_METHOD_TRAP_REPRESS)
-        traps_repress(packet->mad);
-    if (port->node->hosted)
+        traps_repress(packet->mad); /* no driver passes one on to programs */
+    else if (port->node->hosted)
         driver->receive(end_port(port), packet);
 }
 

@@ -151,6 +151,8 @@ int pma_handle(LabPort *entry, const Packet *request, uint8_t *mad)
         return IB_MAD_STS_BAD_BASE_VER_OR_CLASS;
     if (node->pma == PMA_REDIRECT_LOOP || (redirects(node) && request->qp != REDIRECT_QP))
         return redirect(end_port(entry), request, data);
+    if (wire_get(mad + AT_MODIFIER, 4))
+        return IB_MAD_STS_INV_ATTR_VALUE;
 
     switch (wire_get(mad + AT_ATTRIBUTE, 2)) {
     case CLASS_PORT_INFO:

@@ -92,7 +92,9 @@ static bool changes(const Smp *smp, const LabPort *port)
 
 static int port_info(const Smp *smp)
 {
-    LabPort *port = selected_port(smp, smp->modifier & ~EXTENDED_SPEEDS);
+    /* To a node from before extended speeds, that flag is part of the port's number. */
+    uint32_t flag = smp->node->best_speed >= SPEED_FDR ? EXTENDED_SPEEDS : 0;
+    LabPort *port = selected_port(smp, smp->modifier & ~flag);
     if (!port)
         return INVALID;
     bool valid =
