@@ -110,7 +110,7 @@ A _rate_ is a width, a speed or both: 1x, SDR, 1xSDR. *none* undoes it.
 	A hung node's links stay up. A switch still forwards by LID, but not by
 	directed route.
 
-*replace* _node_ [guid=_guid_|like=_node_]
+*replace* _node_ [like=_node_]
 	Swap it for one with a new GUID, which is printed, or with another node's.
 
 *describe* _node text_
@@ -177,7 +177,7 @@ Faults and counts leave out what the lab's subnet managers ask of the fabric.
 
 ## Notices
 
-Each notice takes details=_hex_, type=_n_ and vendor=_id_. A vendor's notice has a
+Each notice takes details=_hex_ and vendor=_id_. A vendor's notice has a
 device ID for its number.
 
 *traps* off|on [_node_]
@@ -188,11 +188,11 @@ device ID for its number.
 
 *report* _node number_ [copies=_n_]
 	Send the programs' port a Report as if from the subnet manager. Prints how
-	many were sent and answered.
+	many were sent and answered, when all are or 10 s have passed.
 
-*storm* _count_ [rate=_n_] [number=_n_] [node=_node_]
-	The same for many: by default 10,000 a second, of trap 128, from each switch
-	in turn.
+*storm* _count_ [rate=_n_] [number=_n_]
+	The same for many, from each switch in turn: by default 10,000 a second, of
+	trap 128.
 
 ## Subnet managers
 

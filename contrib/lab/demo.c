@@ -2,7 +2,7 @@
 
 #include "contrib/lab/actions/action.h"
 #include "contrib/lab/hardware/counters.h"
-#include "contrib/lab/run/opensm.h"
+#include "contrib/lab/programs/opensm.h"
 #include "contrib/lab/topology.h"
 
 #include <math.h>

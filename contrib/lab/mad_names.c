@@ -36,10 +36,6 @@ static const MadName sa_attributes[] = {
     {"ClassPortInfo", CLASS_PORT_INFO},
     {"Notice", NOTICE},
     {"InformInfo", INFORM_INFO},
-    {"NodeRecord", IB_SA_ATTR_NODERECORD},
-    {"PortInfoRecord", IB_SA_ATTR_PORTINFORECORD},
-    {"SMInfoRecord", IB_SA_ATTR_SMINFORECORD},
-    {"LinkRecord", IB_SA_ATTR_LINKRECORD},
     {"PathRecord", IB_SA_ATTR_PATHRECORD},
     {NULL},
 };

@@ -25,7 +25,6 @@ enum {
     AT_RMPP_SEGMENT = 28,
     AT_DR_SLID = 32,
     AT_DR_DLID = 34,
-    AT_OUI = 37,
     AT_SA_DATA = 56,
     AT_DATA = 64,
     AT_INITIAL_PATH = 128,

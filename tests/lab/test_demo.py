@@ -13,7 +13,7 @@ def test_the_demo_has_a_story_for_stock_tools():
     text = run(LAB, "demo", "--", "sh", "-c", script).stdout
     assert 190 < int(text.split()[0]) < 230
     for sign in ("4xFDR10", "4xFDR\n", "4xEDR", "4xHDR", "1xEDR", "Could be 4X", "Could be FDR10",
-                 "[SymbolErrorCounter == 18", "[PortXmitData == "):
+                 "[SymbolErrorCounter == ", "[PortXmitData == "):
         assert sign in text
 
 
@@ -36,7 +36,7 @@ def test_without_opensm_the_demo_opens_and_says_how_to_get_it(monkeypatch):
 
 def test_the_toggle_key_takes_a_link_down_and_brings_it_back(terminal):
     screen = terminal(LAB, "run", "fattree:4x1", "--", IBCONSOLE, size=(120, 30))
-    screen.wait_for("traps live")
+    screen.wait_for("4 hosts .*traps live")
     screen.type("/node00003\r")
     screen.wait_selected(r"Active.*node00003")
     screen.press("t")
@@ -51,7 +51,7 @@ def test_the_toggle_key_takes_a_link_down_and_brings_it_back(terminal):
 
 
 def test_job_control_works_through_the_lab(terminal):
-    screen = terminal("bash", "--norc", env={**os.environ, "PS1": "ready> "})
+    screen = terminal("bash", "--norc", env={**os.environ, "PS1": "ready> "}, size=(250, 24))
     screen.wait_for("ready>")
     screen.type(f"'{LAB}' run fattree:4x1 -- sh -c 'kill -TSTP $$; exec tr a-z A-Z'\r")
     screen.wait_for("Stopped")

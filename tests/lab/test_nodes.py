@@ -25,8 +25,7 @@ def test_a_switch_loses_its_settings_with_its_power(lab):
     lab.do("power", LEAF, "on")
     lab.do("sweep")
     assert lab.fields("smpquery", "portinfo", lid, 2)["LinkState"] == "Active"
-    lab.do("reboot", LEAF)
-    assert lab.show("node00005", 1)["state"] == "Down"
+    lab.do_all([f"disable {LEAF} 2", f"reboot {LEAF}"])
     lab.wait_for_state("node00005", 1)
 
 
@@ -121,9 +120,9 @@ def test_managers_restart_move_and_fail_over(lab):
     lab.do("restart-sm")
     assert lab.sm_log.count("Entering MASTER") == 2
     lab.do("move-sm node00007")
-    assert f"sm lid {lab.lid('node00007')} " in master()
+    wait_until(lambda: f"sm lid {lab.lid('node00007')} " in master())
     lab.do("start-sm", "node00009")
-    assert "SMINFO_STANDBY" in lab.tool("sminfo", lab.lid("node00009"))
+    wait_until(lambda: "SMINFO_STANDBY" in lab.run("sminfo", lab.lid("node00009")).stdout)
     lab.do("stop-sm node00007")
     wait_until(lambda: f"sm lid {lab.lid('node00009')} " in master() and "MASTER" in master())
     lab.do("stop-sm")

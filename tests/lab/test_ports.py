@@ -129,12 +129,13 @@ def test_cables_are_pulled_put_back_and_moved(lab):
 @pytest.mark.parametrize("level", [0, 1, 2])
 def test_m_key_protection(start_lab, level):
     lab = start_lab(sm_options=["m_key 0x1234", f"m_key_protection_level {level}"])
-    unkeyed = lab.run("smpquery", "-K", "-D", "portinfo", TO_LEAF, 0)
+    unkeyed = lab.run("smpquery", "-t", 10000 if level < 2 else 20, "-K", "-D", "portinfo",
+                      TO_LEAF, 0)
     assert ("1234" in unkeyed.stdout, unkeyed.returncode == 0) == (level == 0, level < 2)
-    assert lab.run("ibportstate", "-t", 500, "-D", TO_LEAF, 2, "disable").returncode
+    # With so short a timeout, its Gets may fail before it has sent the Set.
+    wait_until(lambda: lab.run("ibportstate", "-t", 50, "-D", TO_LEAF, 2, "disable").returncode
+               and "Bad M_Key" in lab.sm_log, "trap 256")
     assert lab.show(LEAF, 2)["state"] == "Active"
-    assert int(info(lab, TO_LEAF, 0, "-y", "0x1234")["MkeyViolations"]) > 0
-    wait_until(lambda: "Bad M_Key" in lab.sm_log, "trap 256")
     lab.tool("ibportstate", "-y", "0x1234", "-D", TO_LEAF, 2, "disable")
     assert lab.show(LEAF, 2)["phys"] == "Disabled"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.dumps import links_in
 from support.lab import topology
 from support.paths import LAB
 from support.program import run
@@ -18,17 +19,6 @@ SMALL_DUMPS = [
     "synthetic-ibdiagnet-labels.topo",
 ]
 LARGE_DUMPS = ["hdr-cs8500-putty-2021.topo", "hdr-selene-compute-2021.topo"]
-
-
-def links(dump):
-    """Each port's peer and rate."""
-    found, node = {}, None
-    for line in dump.splitlines():
-        if match := re.match(r'(?:Switch|Ca|Rt)\s*\d+\s+"(.-\w+)"', line):
-            node = match[1]
-        elif match := re.match(r'\[(\d+)\][^"]*"(.-\w+)"\[(\d+)\].*\s(\d+x\w+)', line):
-            found[node, int(match[1])] = (match[2], int(match[3]), match[4])
-    return found
 
 
 def nodes(dump):
@@ -50,8 +40,8 @@ def either_diags(request):
 
 
 def check_discovery(lab, dump):
-    assert links(dump)
-    assert links(lab.tool("ibnetdiscover", "-o", 8)) == links(dump)
+    assert links_in(dump)
+    assert links_in(lab.tool("ibnetdiscover", "-o", 8)) == links_in(dump)
     assert "Could be" not in lab.tool("iblinkinfo", "-o", 8)
 
 
@@ -60,7 +50,7 @@ def test_a_real_cluster_comes_up_link_for_link(start_lab, shared_dump, either_di
     dump = shared_dump(name).read_text(errors="replace")
     lab = start_lab(shared_dump(name))
     check_discovery(lab, dump)
-    assert lab.tool("iblinkinfo", "-l", "-o", 8).count(" Active/") == len(links(dump))
+    assert lab.tool("iblinkinfo", "-l", "-o", 8).count(" Active/") == len(links_in(dump))
     records = re.findall(r"node_guid\.+(\w+)", lab.tool("saquery", "NR"))
     assert sorted({int(guid, 16) for guid in records}) == nodes(dump)
     assert lab.tool("ibstat", "-p").split()[0].lstrip("0x") in dump
@@ -89,7 +79,7 @@ def test_a_recorded_1x_link_could_be_4x(start_lab):
 
 def test_xdr_on_split_devices(start_lab, newer_diags):
     lab = start_lab("fattree:4x1:XDR", "--split", "--ethernet")
-    assert {rate for *_, rate in links(lab.tool("ibnetdiscover")).values()} == {"4xXDR"}
+    assert {rate for *_, rate in links_in(lab.tool("ibnetdiscover")).values()} == {"4xXDR"}
     assert lab.tool("saquery", "NR").count("NodeRecord dump") == 8
 
 

@@ -245,9 +245,13 @@ def check_a_share_of_mads_is_lost():
     assert 300 < sum(port.read()[1] != 0 for _ in range(1000)) < 420
 
 
-def subscribe():
+def report_port():
     port = Port()
-    agent = port.register(SA, REPORT, rmpp=1)
+    return port, port.register(SA, REPORT, rmpp=1)
+
+
+def subscribe():
+    port, agent = report_port()
     request = mad(SA, SET, 3)
     request[56 + 16:56 + 36] = bytes.fromhex("ffff0000 00000101 ffffffff 00000112 00ffffff")
     port.send_general(agent, request)
@@ -288,20 +292,25 @@ def check_a_response_with_a_timeout_comes_back():
         pass
 
 
-def check_a_storm_counts_only_right_answers():
-    port, agent = subscribe()
+def check_a_storm_ends_when_each_report_is_rightly_answered():
+    port, agent = report_port()
     storm = subprocess.Popen([LAB, "do", "storm", "500", "number=129"], stdout=subprocess.PIPE)
-    for index in range(500):
-        assert take_report(port, agent, qp=1 if index else 2) == 129
-    assert storm.communicate()[0] == b"sent 500\nanswered 499\n"
+    first = bytearray(port.reply())
+    first[3] |= 0x80
+    port.send_general(agent, first, timeout=0, qp=2)
+    assert [take_report(port, agent) for _ in range(499)] == [129] * 499
+    assert "still being sent" in subprocess.run([LAB, "do", "storm", "1"], capture_output=True,
+                                                text=True).stderr
+    port.send_general(agent, first, timeout=0)
+    assert storm.communicate()[0] == b"sent 500\nanswered 500\n"
 
 
 def check_a_vendors_notice():
-    port, agent = subscribe()
-    words = "report node00003 0x1234 vendor=0x2c9 type=1 details=abcd copies=2".split()
+    port, _ = report_port()
+    words = "report node00003 0x1234 vendor=0x2c9 details=abcd copies=2".split()
     sender = subprocess.Popen([LAB, "do", *words], stdout=subprocess.DEVNULL)
     first, second = port.reply(), port.reply()
-    assert first == second and first[56:68].hex() == "010002c9123400040000abcd"
+    assert first == second and first[56:68].hex() == "020002c9123400040000abcd"
     sender.kill()
 
 

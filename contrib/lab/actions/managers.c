@@ -2,7 +2,7 @@
 #include "contrib/lab/actions/action.h"
 
 #include "contrib/lab/hardware/link.h"
-#include "contrib/lab/run/opensm.h"
+#include "contrib/lab/programs/opensm.h"
 
 #define SETTLING_STEP (5 * MILLISECOND)
 

@@ -5,7 +5,7 @@
 #include "contrib/lab/hardware/link.h"
 #include "contrib/lab/hardware/traps.h"
 #include "contrib/lab/kernel/umad.h"
-#include "contrib/lab/run/lab.h"
+#include "contrib/lab/programs/lab.h"
 
 #include <string.h>
 
@@ -25,17 +25,13 @@ static void finish_boot(void *node)
     link_power(node, true);
 }
 
-static void restart(LabNode *node)
-{
-    link_power(node, false);
-    timer_start(&node->boot, BOOT_TIME, finish_boot, node);
-}
-
 static void reboot(Action *action)
 {
     LabNode *node = action_node(action);
-    if (action_ready(action))
-        restart(node);
+    if (!action_ready(action))
+        return;
+    link_power(node, false);
+    timer_start(&node->boot, BOOT_TIME, finish_boot, node);
 }
 
 static void hang(Action *action)
@@ -52,27 +48,25 @@ static void resume(Action *action)
         node->hung = false;
 }
 
-static void set_guid(LabNode *node, uint64_t guid, const LabNode *twin)
+static void set_guids(LabNode *node, const LabNode *twin)
 {
-    node->guid = node->system_guid = guid;
+    static uint64_t spares;
+    node->guid = node->system_guid = twin ? twin->guid : FIRST_SPARE_GUID + (++spares << 8);
     for (unsigned i = 0; i <= node->port_count; i++)
-        node->ports[i].guid = twin && i <= twin->port_count ? twin->ports[i].guid : guid + i;
+        node->ports[i].guid = twin && i <= twin->port_count ? twin->ports[i].guid : node->guid + i;
 }
 
 static void replace(Action *action)
 {
-    static uint64_t spares;
     LabNode *node = action_node(action);
     const LabPort *like = action_node_option(action, "like");
-    uint64_t guid =
-        action_number_option(action, "guid", FIRST_SPARE_GUID + (++spares << 8), UINT64_MAX);
     if (!action_ready(action))
         return;
 
     /* One that was off stays off. */
     bool was_off = node->off;
     link_power(node, false);
-    set_guid(node, like ? like->node->guid : guid, like ? like->node : NULL);
+    set_guids(node, like ? like->node : NULL);
     link_power(node, !was_off);
     g_string_append_printf(action->output, GUID_FORMAT "\n", node->guid);
 }
@@ -128,7 +122,7 @@ const ActionKind node_actions[] = {
     {"reboot", "NODE", "Cut its power, and restore it a moment later.", reboot},
     {"hang", "NODE", "Stop its firmware. Its links stay up.", hang},
     {"resume", "NODE", "Let its firmware go on.", resume},
-    {"replace", "NODE [guid=GUID|like=NODE]",
+    {"replace", "NODE [like=NODE]",
      "Swap it for one with a new GUID, which is printed, or with another node's.", replace},
     {"describe", "NODE TEXT", "Change its description. The text may hold escapes like \\033.",
      describe},

@@ -4,17 +4,17 @@
 #include "contrib/lab/hardware/port_info.h"
 #include "contrib/lab/hardware/traps.h"
 #include "contrib/lab/kernel/transfers.h"
-#include "contrib/lab/run/lab.h"
+#include "contrib/lab/programs/lab.h"
 
 #include <string.h>
 
 #define MAX_REPORTS 10000000
-#define QUIET_TIME (2 * SECOND)
+#define QUIET_TIME (10 * SECOND) /* ample for a program on a busy machine to answer */
 #define AT_ISSUER_GID (AT_SA_DATA + IB_SMP_DATA_SIZE)
 
 typedef struct {
     unsigned number;
-    int64_t vendor, type; /* -1 for a generic notice, and for its usual type */
+    int64_t vendor; /* -1 for a generic notice */
     uint8_t details[NOTICE_DETAILS_SIZE];
     unsigned details_size;
 } Notice;
@@ -35,7 +35,6 @@ static Storm storm;
 static void take_notice(Action *action, Notice *notice)
 {
     notice->vendor = (int64_t)action_number_option(action, "vendor", -1, 0xffffff);
-    notice->type = (int64_t)action_number_option(action, "type", -1, 0x7f);
     notice->details_size =
         action_bytes_option(action, "details", notice->details, sizeof notice->details);
 }
@@ -43,8 +42,6 @@ static void take_notice(Action *action, Notice *notice)
 static void write_notice(const Notice *notice, const LabPort *issuer, uint8_t *data)
 {
     traps_fill_notice(data, issuer, notice->number);
-    if (notice->type >= 0)
-        data[0] = 0x80 | notice->type;
     if (notice->vendor >= 0) {
         data[0] &= 0x7f;
         wire_put(data + 1, 3, notice->vendor);
@@ -178,18 +175,17 @@ static void report(Action *action)
 static void run_storm(Action *action)
 {
     uint32_t count = action_number(action, MAX_REPORTS);
-    LabPort *issuer = action_node_option(action, "node");
-    start_storm(action, issuer, action_number_option(action, "number", 128, UINT16_MAX), count);
+    start_storm(action, NULL, action_number_option(action, "number", 128, UINT16_MAX), count);
 }
 
 const ActionKind notice_actions[] = {
     {"traps", "off|on [NODE]", "Keep nodes from sending traps.", traps},
-    {"trap", "NODE NUMBER [details=HEX] [type=N] [vendor=ID]",
+    {"trap", "NODE NUMBER [details=HEX] [vendor=ID]",
      "Send the subnet manager a trap. With vendor=, the number is a device ID.", trap},
-    {"report", "NODE NUMBER [details=HEX] [type=N] [vendor=ID] [copies=N]",
+    {"report", "NODE NUMBER [details=HEX] [vendor=ID] [copies=N]",
      "Send the programs' port a Report as if from the subnet manager, and count the answers.",
      report, true},
-    {"storm", "COUNT [rate=PER_SECOND] [number=N] [node=NODE]",
+    {"storm", "COUNT [rate=PER_SECOND] [number=N]",
      "Send many, by default trap 128 from each switch in turn. Takes report's options too.",
      run_storm, true},
     {NULL},

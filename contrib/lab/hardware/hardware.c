@@ -69,7 +69,6 @@ void hardware_reset(LabNode *node)
     node->top_lid = 0;
     memset(node->switch_info, 0, sizeof node->switch_info);
     g_clear_pointer(&node->forwarding, g_byte_array_unref);
-    g_clear_pointer(&node->tables, g_hash_table_unref);
 
     for (LabPort *port = node->ports; port <= &node->ports[node->port_count]; port++) {
         port->state = port->number ? STATE_DOWN : STATE_INIT;

@@ -83,7 +83,6 @@ struct LabNode {
     bool port_state_changed;
     unsigned top_lid;
     GByteArray *forwarding; /* the port for each LID; may be NULL */
-    GHashTable *tables;     /* attributes that are only stored; may be NULL */
 
     LabPort ports[];
 };
@@ -98,8 +97,7 @@ void hardware_build(Fabric *topology);
 /* Of LabNode, in the plan's order. */
 const GPtrArray *hardware_nodes(void);
 
-/* The port that the plan was seen from, else that of the first adapter, else of the first switch.
- */
+/* The port that the plan was seen from, else the first adapter's, else the first switch's. */
 LabPort *hardware_origin(void);
 
 /* By description, short name, GUID or LID. A port's GUID or LID gives that port, and anything else

@@ -34,7 +34,7 @@ typedef struct {
 static const Mask width_mask = {{WIDTH_1X, WIDTH_4X, WIDTH_8X, WIDTH_12X, WIDTH_2X}, 255};
 static const Mask base_mask = {{SPEED_SDR, SPEED_DDR, SPEED_QDR}, 15};
 static const Mask extended_mask = {{SPEED_FDR, SPEED_EDR, SPEED_HDR, SPEED_NDR}, 31, 30};
-static const Mask extended2_mask = {{SPEED_XDR}, 7, 6};
+static const Mask extended2_mask = {{SPEED_XDR}, 7, 6}; /* by analogy: no source gives these */
 
 static unsigned encode(const Mask *mask, unsigned set)
 {

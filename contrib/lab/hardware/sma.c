@@ -117,13 +117,6 @@ static int vendor_port_info(const Smp *smp)
     return valid ? OK : INVALID;
 }
 
-static int guid_info(const Smp *smp)
-{
-    memset(smp->data, 0, BLOCK);
-    wire_put(smp->data, 8, end_port(smp->entry)->guid);
-    return smp->modifier ? INVALID : OK;
-}
-
 static int pkey_table(const Smp *smp)
 {
     LabPort *port = end_port(smp->entry);
@@ -157,31 +150,6 @@ static int forwarding_table(const Smp *smp)
         memcpy(table->data + start, smp->data, BLOCK);
     else
         memcpy(smp->data, table->data + start, BLOCK);
-    return OK;
-}
-
-/* For tables that steer nothing here. */
-static int stored_table(const Smp *smp)
-{
-    typedef struct {
-        gint64 key;
-        uint8_t data[BLOCK];
-    } Block;
-
-    LabNode *node = smp->node;
-    if (!node->tables)
-        node->tables = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    gint64 key = (gint64)smp->attribute << 32 | smp->modifier;
-    Block *block = g_hash_table_lookup(node->tables, &key);
-    if (!block) {
-        block = g_new0(Block, 1);
-        block->key = key;
-        g_hash_table_add(node->tables, block);
-    }
-    if (smp->is_set)
-        memcpy(block->data, smp->data, BLOCK);
-    else
-        memcpy(smp->data, block->data, BLOCK);
     return OK;
 }
 
@@ -237,8 +205,6 @@ int sma_handle(LabPort *entry, const Packet *request, uint8_t *mad)
         return node_info(&smp);
     case IB_ATTR_SWITCH_INFO:
         return switch_info(&smp);
-    case IB_ATTR_GUID_INFO:
-        return guid_info(&smp);
     case IB_ATTR_PORT_INFO:
         return port_info(&smp);
     case IB_ATTR_MLNX_EXT_PORT_INFO:
@@ -250,7 +216,7 @@ int sma_handle(LabPort *entry, const Packet *request, uint8_t *mad)
     case IB_ATTR_SLVL_TABLE:
     case IB_ATTR_VL_ARBITRATION:
     case IB_ATTR_MULTICASTFORWTBL:
-        return stored_table(&smp);
+        return OK; /* they steer nothing here, and are not kept */
     default:
         return UNSUPPORTED;
     }

@@ -16,8 +16,7 @@ static bool is_valid(const struct ib_user_mad_reg_req2 *request)
         return !request->rmpp_version || request->qpn;
     return (class < CLASS_LIMIT || class == IB_SMI_DIRECT_CLASS) &&
            request->mgmt_class_version < VERSION_LIMIT && class_is_smp(class) == !request->qpn &&
-           (!request->rmpp_version || class_has_rmpp(class)) &&
-           (request->oui || !mad_is_vendor_range2((int)class));
+           (!request->rmpp_version || class_has_rmpp(class));
 }
 
 /* The agent that has claimed any of what `wanted` asks for. */
@@ -26,7 +25,7 @@ static const Agent *claimant(const Agent *wanted)
     for (GList *link = agents.head; link; link = link->next) {
         const Agent *agent = link->data;
         if (agent->port == wanted->port && agent->class == wanted->class &&
-            agent->version == wanted->version && agent->oui == wanted->oui &&
+            agent->version == wanted->version &&
             (agent->methods[0] & wanted->methods[0] || agent->methods[1] & wanted->methods[1]))
             return agent;
     }
@@ -45,7 +44,6 @@ int agents_register(const HostPort *device, const struct ib_user_mad_reg_req2 *r
         .has_rmpp = request->rmpp_version && !request->flags,
         .class = request->mgmt_class,
         .version = request->mgmt_class_version,
-        .oui = mad_is_vendor_range2(request->mgmt_class) ? request->oui : 0,
         .methods = {request->method_mask[0], request->method_mask[1]},
     };
     if (!is_valid(request))
@@ -77,12 +75,7 @@ const Agent *agents_find(const LabPort *port, const uint8_t *mad)
         }
         return NULL;
     }
-    Agent wanted = {
-        .port = port,
-        .class = mad[AT_CLASS],
-        .version = mad[AT_CLASS_VERSION],
-        .oui = mad_is_vendor_range2(mad[AT_CLASS]) ? wire_get(mad + AT_OUI, 3) : 0,
-    };
+    Agent wanted = {.port = port, .class = mad[AT_CLASS], .version = mad[AT_CLASS_VERSION]};
     wanted.methods[mad[AT_METHOD] / 64] = UINT64_C(1) << mad[AT_METHOD] % 64;
     return claimant(&wanted);
 }

@@ -20,7 +20,6 @@ typedef struct {
 
     /* The unsolicited MADs that it has claimed. */
     uint8_t class, version;
-    uint32_t oui;
     uint64_t methods[2];
 } Agent;
 

@@ -195,7 +195,6 @@ static int register_old_agent(int fd, struct ib_user_mad_reg_req *old)
         .qpn = old->qpn,
         .mgmt_class = old->mgmt_class,
         .mgmt_class_version = old->mgmt_class_version,
-        .oui = wire_get(old->oui, sizeof old->oui),
         .rmpp_version = old->rmpp_version,
     };
     memcpy(request.method_mask, old->method_mask, sizeof request.method_mask);

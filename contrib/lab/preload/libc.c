@@ -186,23 +186,13 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 }
 
 /* A socket hangs up where a removed device reports an error. */
-static int report_removal(int ready, struct pollfd *fds, nfds_t count)
+EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout)
 {
+    int ready = NEXT(poll)(fds, count, timeout);
     for (nfds_t i = 0; ready > 0 && i < count; i++)
         if (fds[i].revents & POLLHUP && device_is_open(fds[i].fd))
             fds[i].revents = POLLERR;
     return ready;
-}
-
-EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout)
-{
-    return report_removal(NEXT(poll)(fds, count, timeout), fds, count);
-}
-
-EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
-                 const sigset_t *mask)
-{
-    return report_removal(NEXT(ppoll)(fds, count, timeout, mask), fds, count);
 }
 
 /* In the machine's own log, a change made in the lab would pass for a real one. */

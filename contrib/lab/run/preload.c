@@ -1,7 +1,7 @@
 #include "contrib/lab/run/preload.h"
 
 #include "backend/fabric/error.h"
-#include "contrib/lab/run/lab.h"
+#include "contrib/lab/programs/lab.h"
 
 #include <infiniband/umad.h>
 #include <string.h>

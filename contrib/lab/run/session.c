@@ -2,7 +2,8 @@
 
 #include "backend/fabric/error.h"
 #include "contrib/lab/leftovers.h"
-#include "contrib/lab/run/opensm.h"
+#include "contrib/lab/programs/opensm.h"
+#include "contrib/lab/run/start.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -130,7 +131,7 @@ static int keep(char **command)
     int signals = signalfd(-1, &handled, SFD_CLOEXEC);
     watch_new(signals, take_signal, GINT_TO_POINTER(signals));
 
-    if (!lab_start(start_command, &error))
+    if (!start_fabric(start_command, &error))
         return session_complain(error);
     loop_run();
     command_pid = 0;
@@ -193,7 +194,7 @@ int session_run(const LabOptions *options, char **command)
     front = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    if (check_command(command[0], &error) && lab_prepare(options, &error)) {
+    if (check_command(command[0], &error) && start_folder(options, &error)) {
         pid_t keeper = fork();
         if (keeper < 0)
             g_printerr("ibconsole-lab: cannot start: %s\n", g_strerror(errno));

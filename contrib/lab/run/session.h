@@ -2,7 +2,7 @@
  * lab, and the parent of the command and of OpenSM. Whichever outlives the other cleans up. */
 #pragma once
 
-#include "contrib/lab/run/lab.h"
+#include "contrib/lab/programs/lab.h"
 
 /* Returns the exit status: the command's, or an ErrorCode if it could not be started. */
 int session_run(const LabOptions *options, char **command);

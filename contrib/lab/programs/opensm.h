@@ -1,7 +1,7 @@
 /* The lab's subnet managers: unmodified OpenSM, each on a machine of its own. */
 #pragma once
 
-#include "contrib/lab/run/lab.h"
+#include "contrib/lab/programs/lab.h"
 
 /* The program's path; NULL with an error that says how to get it. */
 char *opensm_find(GError **error);

@@ -1,4 +1,4 @@
-/* One lab: its folder, its fabric and its socket. */
+/* One lab's options and folder, and the machines in it that programs run on. */
 #pragma once
 
 #include "contrib/lab/kernel/host.h"
@@ -30,13 +30,6 @@ extern Lab lab;
 
 /* Gets NULL if all went well. */
 typedef void Outcome(const char *failure, void *data);
-
-/* Makes the lab's folder, and proves that the preloaded library works. */
-bool lab_prepare(const LabOptions *options, GError **error);
-
-/* Builds the fabric and starts the subnet manager. Unless it fails at once, `ready` is called when
- * the subnet is up. */
-bool lab_start(Outcome *ready, GError **error);
 
 /* This process's environment, changed to lead to a host: by default, that of the programs. */
 char **lab_environment(const Host *host);

@@ -1,4 +1,4 @@
-#include "contrib/lab/run/opensm.h"
+#include "contrib/lab/programs/opensm.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
