@@ -1,11 +1,14 @@
 #include "backend/files/event_json.h"
 
 #include "backend/fabric/names.h"
+#include "backend/files/dump_scan.h"
+#include "backend/files/flat_json.h"
 
 #include <jansson.h>
 
 #define FORMAT_VERSION 1
 #define LONGEST_KIND 40
+#define JULIAN_DAY_OF_EPOCH 719163
 #define LAST_SECOND INT64_C(253402300799) /* of the year 9999, where GLib's calendar ends */
 
 static const char *const role_names[] = {"line", "summary", "amendment", "detail"};
@@ -19,11 +22,11 @@ static char *format_seconds(int64_t time)
     return g_date_time_format(date, "%Y-%m-%dT%H:%M:%S");
 }
 
-char *event_json_prefix(int64_t time)
+char *event_json_start(int64_t time)
 {
     g_autofree char *seconds = format_seconds(time);
 
-    return g_strconcat("{\"time\":\"", seconds, NULL);
+    return g_strconcat(EVENT_JSON_OPENING, seconds, NULL);
 }
 
 static void put_text(json_t *object, const char *key, const char *text)
@@ -84,24 +87,94 @@ char *event_to_json(const Event *event, int64_t writer)
     return line;
 }
 
-static const char *raw_text(const json_t *object, const char *key)
+typedef struct {
+    JsonValue time, version, severity, source, kind, trap, count, node, node_guid, port, peer,
+        peer_guid, peer_port, text, details, user, reason, falls, effect, width, speed, incident,
+        role, writer;
+} Members;
+
+#define KEY(name)                                        \
+    {                                                    \
+#name, sizeof #name - 1, offsetof(Members, name) \
+    }
+
+/* In the order of writing, so the search for a key starts behind the last one. */
+static const struct {
+    const char *name;
+    size_t size, offset;
+} keys[] = {
+    KEY(time),      KEY(version), KEY(severity),  KEY(source),   KEY(kind),   KEY(trap),
+    KEY(count),     KEY(node),    KEY(node_guid), KEY(port),     KEY(peer),   KEY(peer_guid),
+    KEY(peer_port), KEY(text),    KEY(details),   KEY(user),     KEY(reason), KEY(falls),
+    KEY(effect),    KEY(width),   KEY(speed),     KEY(incident), KEY(role),   KEY(writer),
+};
+
+static bool split_members(const char *line, size_t size, Members *members)
 {
-    return json_string_value(json_object_get(object, key));
+    FlatJson json = flat_json_open(line, size);
+    unsigned place = 0;
+
+    for (JsonValue key, value; flat_json_next(&json, &key, &value);) {
+        for (unsigned tries = G_N_ELEMENTS(keys); tries--;) {
+            unsigned i = place++ % G_N_ELEMENTS(keys);
+
+            if (key.size == keys[i].size && !memcmp(key.start, keys[i].name, key.size)) {
+                G_STRUCT_MEMBER(JsonValue, members, keys[i].offset) = value;
+                break;
+            }
+        }
+    }
+    return json.is_whole;
 }
 
-static char *get_text(const json_t *object, const char *key)
+static int number_at(const char *digits, unsigned count)
 {
-    const char *text = raw_text(object, key);
+    return (int)json_value_number(&(JsonValue){digits, count}, G_MAXINT, -1);
+}
 
+/* "2025-03-09T14:02:07.123456Z", with any fraction or none; else -1. GDateTime would take as long
+ * as the rest of the line. */
+static int64_t get_time(const JsonValue *value)
+{
+    const size_t whole = strlen("2025-03-09T14:02:07");
+    const char *text = value->start;
+    GDate date;
+
+    if (value->size <= whole || text[value->size - 1] != 'Z')
+        return -1;
+
+    int year = number_at(text, 4), month = number_at(text + 5, 2), day = number_at(text + 8, 2);
+    int hour = number_at(text + 11, 2), minute = number_at(text + 14, 2);
+    int second = number_at(text + 17, 2), microseconds = 0;
+    if (year < 1970 || (month | day | hour | minute | second) < 0 || hour > 23 || minute > 59 ||
+        second > 59 || !g_date_valid_dmy(day, month, year))
+        return -1;
+    for (size_t i = whole + 1; i <= whole + 6; i++)
+        microseconds = microseconds * 10 + (i < value->size ? MAX(number_at(text + i, 1), 0) : 0);
+    g_date_clear(&date, 1);
+    g_date_set_dmy(&date, day, month, year);
+    return ((int64_t)g_date_get_julian(&date) - JULIAN_DAY_OF_EPOCH) * G_TIME_SPAN_DAY +
+           hour * G_TIME_SPAN_HOUR + minute * G_TIME_SPAN_MINUTE + second * G_TIME_SPAN_SECOND +
+           microseconds;
+}
+
+static char *get_text(const JsonValue *value)
+{
+    if (json_value_is_plain(value))
+        return text_from_untrusted(value->start, value->size);
+
+    g_autofree char *text = json_value_text(value);
     return text ? text_from_untrusted(text, SIZE_MAX) : NULL;
 }
 
-static char *get_lines(const json_t *object, const char *key)
+static char *get_lines(const JsonValue *value)
 {
-    if (!raw_text(object, key))
+    g_autofree char *text = json_value_text(value);
+
+    if (!text)
         return NULL;
 
-    g_auto(GStrv) lines = g_strsplit(raw_text(object, key), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autofree char *untrusted = *line;
         *line = text_from_untrusted(untrusted, SIZE_MAX);
@@ -109,77 +182,76 @@ static char *get_lines(const json_t *object, const char *key)
     return g_strjoinv("\n", lines);
 }
 
-static int64_t get_number(const json_t *object, const char *key, int64_t most, int64_t absent)
+/* The string's closing quote ends the number. */
+static uint64_t get_guid(const JsonValue *value)
 {
-    const json_t *value = json_object_get(object, key);
-    int64_t number = json_integer_value(value);
+    const char *digits = value->start;
+    uint64_t guid;
 
-    return json_is_integer(value) && number >= 0 && number <= most ? number : absent;
+    return value->is_string && scan_hex(&digits, &guid) ? guid : 0;
 }
 
-static uint64_t get_guid(const json_t *object, const char *key)
-{
-    return raw_text(object, key) ? g_ascii_strtoull(raw_text(object, key), NULL, 16) : 0;
-}
-
-static void get_choices(const json_t *object, Event *event)
+static void get_choices(const Members *members, Event *event)
 {
     for (Severity severity = 0; severity <= SEVERITY_ERROR; severity++)
-        if (!g_strcmp0(raw_text(object, "severity"), severity_name(severity)))
+        if (json_value_is(&members->severity, severity_name(severity)))
             event->severity = severity;
     for (EventSource source = 0; source <= SOURCE_CONSOLE; source++)
-        if (!g_strcmp0(raw_text(object, "source"), event_source_name(source)))
+        if (json_value_is(&members->source, event_source_name(source)))
             event->source = source;
     for (EventRole role = 0; role < G_N_ELEMENTS(role_names); role++)
-        if (!g_strcmp0(raw_text(object, "role"), role_names[role]))
+        if (json_value_is(&members->role, role_names[role]))
             event->role = role;
-    for (EventEffect effect = 0; effect < G_N_ELEMENTS(effect_names); effect++)
-        if (!g_strcmp0(raw_text(object, "effect"), effect_names[effect]))
-            event->effect = effect;
-    event->width = width_from_name(raw_text(object, "width") ?: "");
-    event->speed = speed_from_name(raw_text(object, "speed") ?: "");
 }
 
-static Event *event_from_object(const json_t *object)
+static void get_effect(const Members *members, Event *event)
 {
-    const char *time = raw_text(object, "time");
-    g_autoptr(GDateTime) date = time ? g_date_time_new_from_iso8601(time, NULL) : NULL;
-    g_autofree char *kind = get_text(object, "kind");
+    g_autofree char *width = json_value_text(&members->width);
+    g_autofree char *speed = json_value_text(&members->speed);
 
-    if (!date || !kind || strlen(kind) > LONGEST_KIND || !raw_text(object, "text") ||
-        g_date_time_to_unix(date) < 0 || g_date_time_to_unix(date) > LAST_SECOND)
-        return NULL;
-
-    Event *event = g_new(Event, 1);
-    *event = (Event){
-        .time = g_date_time_to_unix(date) * G_USEC_PER_SEC + g_date_time_get_microsecond(date),
-        .kind = g_intern_string(kind),
-        .trap = (int)get_number(object, "trap", UINT16_MAX, NO_TRAP),
-        .count = get_number(object, "count", UINT32_MAX, 1),
-        .node_guid = get_guid(object, "node_guid"),
-        .peer_guid = get_guid(object, "peer_guid"),
-        .port = (int)get_number(object, "port", MAX_PORTS, -1),
-        .peer_port = (int)get_number(object, "peer_port", MAX_PORTS, -1),
-        .node = get_text(object, "node"),
-        .peer = get_text(object, "peer"),
-        .text = get_text(object, "text"),
-        .details = get_lines(object, "details"),
-        .user = get_text(object, "user"),
-        .reason = get_text(object, "reason"),
-        .falls = get_number(object, "falls", UINT32_MAX, 0),
-        .incident = get_number(object, "incident", INT64_MAX, 0),
-        .origin = ORIGIN_STORED,
-    };
-    get_choices(object, event);
-    return event;
+    for (EventEffect effect = 0; effect < G_N_ELEMENTS(effect_names); effect++)
+        if (json_value_is(&members->effect, effect_names[effect]))
+            event->effect = effect;
+    event->width = width ? width_from_name(width) : WIDTH_UNKNOWN;
+    event->speed = speed ? speed_from_name(speed) : SPEED_UNKNOWN;
 }
 
 Event *event_from_json(const char *line, size_t size, int64_t *writer)
 {
-    json_t *object = json_loadb(line, size, 0, NULL);
-    Event *event = event_from_object(object);
+    Members members = {0};
 
-    *writer = get_number(object, "writer", INT64_MAX, 0);
-    json_decref(object);
+    if (!split_members(line, size, &members))
+        return NULL;
+
+    int64_t time = get_time(&members.time);
+    g_autofree char *kind = get_text(&members.kind);
+    g_autofree char *text = get_text(&members.text);
+    if (time < 0 || !kind || strlen(kind) > LONGEST_KIND || !text)
+        return NULL;
+
+    Event *event = g_new(Event, 1);
+    *event = (Event){
+        .time = time,
+        .kind = g_intern_string(kind),
+        .trap = (int)json_value_number(&members.trap, UINT16_MAX, NO_TRAP),
+        .count = json_value_number(&members.count, UINT32_MAX, 1) ?: 1,
+        .node_guid = get_guid(&members.node_guid),
+        .peer_guid = get_guid(&members.peer_guid),
+        .port = (int)json_value_number(&members.port, MAX_PORTS, -1),
+        .peer_port = (int)json_value_number(&members.peer_port, MAX_PORTS, -1),
+        .node = get_text(&members.node),
+        .peer = get_text(&members.peer),
+        .text = g_steal_pointer(&text),
+        .details = get_lines(&members.details),
+        .user = get_text(&members.user),
+        .reason = get_text(&members.reason),
+        .falls = json_value_number(&members.falls, UINT32_MAX, 0),
+        .incident = json_value_number(&members.incident, INT64_MAX, 0),
+        .origin = ORIGIN_STORED,
+    };
+    get_choices(&members, event);
+    get_effect(&members, event);
+    if (writer)
+        *writer = json_value_number(&members.writer, INT64_MAX, 0);
     return event;
 }

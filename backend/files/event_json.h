@@ -6,8 +6,9 @@
 /* Without the line end. `writer` tells a process's own lines from others'. */
 char *event_to_json(const Event *event, int64_t writer);
 
-/* NULL for a damaged line. All text comes back safe to print. */
+/* NULL for a damaged line. All text comes back safe to print. `writer` may be NULL. */
 Event *event_from_json(const char *line, size_t size, int64_t *writer);
 
-/* How every line from this second on starts at least: lines order by time as text. */
-char *event_json_prefix(int64_t time);
+/* Lines order by time as text: none from this second on starts with less. */
+char *event_json_start(int64_t time);
+#define EVENT_JSON_OPENING "{\"time\":\""

@@ -16,7 +16,8 @@ bool journal_append(Journal *journal, const Event *event, bool durable, GError *
 /* Takes over the event. */
 typedef void JournalReader(Event *event, void *data);
 
-/* The first call gives the last `history` stored events, later ones what others have added. */
+/* The first call gives the last `history` stored events (with 0, all), later ones what others have
+ * added. */
 void journal_follow(Journal *journal, unsigned history, JournalReader *reader, void *data);
 
 /* Every stored event from `since` (Unix microseconds) on, oldest first, but only the last `limit`

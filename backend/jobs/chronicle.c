@@ -5,6 +5,8 @@
 #include "backend/files/state.h"
 #include "backend/files/subnet_folder.h"
 
+#include <unistd.h>
+
 #define HISTORY 2000
 #define FOLLOW_MS 50
 
@@ -21,6 +23,8 @@ typedef struct {
     Journal *journal;
     unsigned unwritten; /* events lost to the journal since it last worked */
     GArray *listeners;
+    int turn; /* the lock, or -1 */
+    bool turn_is_stuck;
 } Chronicle;
 
 static void *chronicle_create(Engine *engine)
@@ -28,6 +32,7 @@ static void *chronicle_create(Engine *engine)
     Chronicle *chronicle = g_new0(Chronicle, 1);
 
     chronicle->engine = engine;
+    chronicle->turn = -1;
     chronicle->listeners = g_array_new(FALSE, FALSE, sizeof(Listener));
     return chronicle;
 }
@@ -143,6 +148,30 @@ void chronicle_catch_up(Engine *engine)
 
     if (chronicle->follows && chronicle->journal)
         journal_follow(chronicle->journal, HISTORY, pass_on, chronicle);
+}
+
+void chronicle_take_turn(Engine *engine)
+{
+    Chronicle *chronicle = chronicle_of(engine);
+
+    if (!chronicle->folder)
+        return;
+
+    /* One that was suspended in its turn is waited for only once. */
+    g_autofree char *name = g_build_filename(chronicle->folder, "turn", NULL);
+    chronicle->turn =
+        chronicle->turn_is_stuck ? state_try_lock(name, NULL) : state_lock(name, NULL);
+    chronicle->turn_is_stuck = chronicle->turn < 0;
+    chronicle_catch_up(engine);
+}
+
+void chronicle_end_turn(Engine *engine)
+{
+    Chronicle *chronicle = chronicle_of(engine);
+
+    if (chronicle->turn >= 0)
+        close(chronicle->turn);
+    chronicle->turn = -1;
 }
 
 static void keep_following(void *engine)

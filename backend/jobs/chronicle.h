@@ -11,5 +11,10 @@ void chronicle_open(Engine *engine, bool follow);
 /* Takes in what others have written, now. */
 void chronicle_catch_up(Engine *engine);
 
+/* The same, and until the turn ends no other ibconsole takes one: of two that have found the same,
+ * the second hears of it before it speaks. */
+void chronicle_take_turn(Engine *engine);
+void chronicle_end_turn(Engine *engine);
+
 /* Hears each new event, ours or another's, for as long as the engine lives. */
 void chronicle_listen(Engine *engine, void (*listener)(const Event *event, void *data), void *data);

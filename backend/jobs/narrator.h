@@ -13,8 +13,9 @@ void narrator_expect(Engine *engine, const Port *port, const char *cause);
 /* Another ibconsole has told this, so we need not. */
 void narrator_hear(Engine *engine, const Event *event);
 
-/* This was in the journal when we started: a change's traps may be still to come. */
-void narrator_recall(Engine *engine, const Event *event);
+/* This was in the journal when we started: a change's traps may be still to come. True if it
+ * may be newer than our picture, and so is to be heard like a new event. */
+bool narrator_recall(Engine *engine, const Event *event);
 
 /* The recent incident that involved this node, or 0. */
 int64_t narrator_incident_of(Engine *engine, const Node *node);

@@ -102,7 +102,18 @@ def test_a_trap_is_filed_under_the_story_that_a_follower_told_first(lab, watch):
     wait_for_event("→ Down")
     lab.do_all(["traps on", "trap pod00-leaf01 128"])
     wait_for_event("reports the change", "--all")
-    assert "link_trap" not in [event["kind"] for event in journal()]
+    kinds = [event["kind"] for event in journal()]
+    assert kinds.count("link_down") == 1 and "link_trap" not in kinds
+
+
+def test_two_that_get_the_same_traps_tell_each_story_once(lab, watch):
+    watch(lab, NO_PATROL)
+    watch(lab.at("node00009"), NO_PATROL)
+    wait_until(lambda: subscriptions(lab) == 4, "both to subscribe")
+    lab.do_all([f"unplug pod00-leaf0{leaf} {port}" for leaf in (1, 3) for port in (1, 2, 3, 4)])
+    wait_until(lambda: sum(event["count"] for event in journal("--all", "trap=65")) == 16,
+               "both to tell of the hosts")
+    assert len(journal("kind=link_down")) == 8
 
 
 def test_only_the_owner_unsubscribes(lab, watch):

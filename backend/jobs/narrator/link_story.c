@@ -212,13 +212,11 @@ static Event *event_from(Narrator *narrator, const Story *story, const Port *por
     event->role = story->role;
     event->falls = story->falls;
     if (!returned) {
-        int kind = story->role == ROLE_SUMMARY ? MENTION_FLAPPING : MENTION_LINK;
-
         /* A switch's other links may be still on their way back. */
         if (story->fell || !return_of(narrator, port->node))
-            mention(narrator, port->node, incident, kind);
+            mention(narrator, port->node, incident, MENTION_LINK);
         if (peer && (story->fell || !return_of(narrator, peer->node)))
-            mention(narrator, peer->node, incident, kind);
+            mention(narrator, peer->node, incident, MENTION_LINK);
     } else if (!node_is_switch(port->peer->node)) {
         mention(narrator, port->peer->node, returned, MENTION_RETURN);
     }

@@ -74,11 +74,12 @@ Episode *episode_of(Narrator *narrator, const Port *port)
     return entry_of(narrator->episodes, port, sizeof(Episode));
 }
 
-void mention(Narrator *narrator, const Node *node, int64_t incident, int kind)
+Mention *mention(Narrator *narrator, const Node *node, int64_t incident, MentionKind kind)
 {
     Mention *entry = entry_of(narrator->mentions, node, sizeof(Mention));
 
     *entry = (Mention){incident, g_get_monotonic_time(), kind};
+    return entry;
 }
 
 Mention *recent_mention(Narrator *narrator, const Node *node, unsigned seconds)
@@ -118,16 +119,17 @@ void narrator_hear(Engine *engine, const Event *event)
     }
 }
 
-void narrator_recall(Engine *engine, const Event *event)
+bool narrator_recall(Engine *engine, const Event *event)
 {
-    if (event->source != SOURCE_ACTION || !event->incident ||
-        g_get_real_time() - event->time > SECONDS(ECHO_SECONDS))
-        return;
-
     const Port *ends[] = {event_port(event, engine->fabric), event_peer(event, engine->fabric)};
-    for (unsigned i = 0; i < 2; i++)
+    bool may_echo = event->source == SOURCE_ACTION && event->incident &&
+                    g_get_real_time() - event->time <= SECONDS(ECHO_SECONDS);
+
+    for (unsigned i = 0; i < 2 && may_echo; i++)
         if (ends[i])
             mention(narrator_of(engine), ends[i]->node, event->incident, MENTION_LINK);
+    return event->source <= SOURCE_POLL &&
+           event->time >= SECONDS((int64_t)engine->fabric->status.fresh_since);
 }
 
 int64_t narrator_incident_of(Engine *engine, const Node *node)
@@ -187,7 +189,6 @@ static bool was_heard(Narrator *narrator, const Port *subject, const Event *even
 {
     Episode *episode = episode_of(narrator, subject);
 
-    chronicle_catch_up(narrator->engine);
     if (!episode->heard_kind || g_get_monotonic_time() - episode->heard_at > SECONDS(HEARD_SECONDS))
         return false;
     if (narrator->engine->fabric->status.traps == TRAPS_FOLLOWING)
@@ -208,7 +209,7 @@ static void adopt_incident(Narrator *narrator, Episode *episode, int64_t untold)
             ((Mention *)entry)->incident = episode->incident;
 }
 
-void publish(Narrator *narrator, const Port *subject, Event *event)
+static void emit_unless_heard(Narrator *narrator, const Port *subject, Event *event)
 {
     if (was_heard(narrator, subject, event)) {
         if (narrator->engine->fabric->status.traps != TRAPS_FOLLOWING)
@@ -223,6 +224,13 @@ void publish(Narrator *narrator, const Port *subject, Event *event)
         narrator->telling.reports = 0;
     }
     engine_emit(narrator->engine, event);
+}
+
+void publish(Narrator *narrator, const Port *subject, Event *event)
+{
+    chronicle_take_turn(narrator->engine);
+    emit_unless_heard(narrator, subject, event);
+    chronicle_end_turn(narrator->engine);
 }
 
 static void tell_renaming(Narrator *narrator, const NodeNote *note)
@@ -293,6 +301,64 @@ static bool leave_to_arrival(Narrator *narrator, PortNote *note)
     return false;
 }
 
+/* False unless a link of the node has changed and is still to be told. */
+static bool leave_reports_to_link(Narrator *narrator, Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        PortNote *untold = g_hash_table_lookup(narrator->port_notes, port);
+
+        if (untold && untold->peer != port->peer) {
+            untold->reports += narrator->telling.reports;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void tell_echo(Narrator *narrator, const Node *node, int64_t incident)
+{
+    Event *event = event_new(SEVERITY_INFO, SOURCE_TRAP, "link_trap", "%s reports the change",
+                             node_label(node).text);
+
+    event_set_node(event, node);
+    event->incident = incident;
+    event->role = ROLE_DETAIL;
+    event->trap = narrator->telling.trap;
+    event->count = narrator->telling.reports;
+    engine_emit(narrator->engine, event);
+}
+
+static void tell_blip(Narrator *narrator, const Node *node, const Mention *earlier)
+{
+    unsigned blips = narrator->telling.reports + (earlier ? earlier->blips : 0);
+    g_autofree char *times = g_strdup_printf(" %u times", blips);
+    Event *event = event_new(SEVERITY_WARNING, SOURCE_TRAP, "link_trap",
+                             "%s reports a link change%s, but its ports read as before",
+                             node_label(node).text, blips > 1 ? times : "");
+
+    event_set_node(event, node);
+    event->incident = earlier ? earlier->incident : incident_new();
+    event->role = ROLE_SUMMARY;
+    mention(narrator, node, event->incident, MENTION_BLIP)->blips = blips;
+    publish(narrator, &node->ports[0], event);
+}
+
+/* No story of ours has accounted for them: another survey has found the change, the story is told
+ * already, or the link is back. */
+static void tell_reports_left(Narrator *narrator)
+{
+    Node *node = narrator->telling.node;
+
+    if (!narrator->telling.reports || !node || leave_reports_to_link(narrator, node))
+        return;
+
+    const Mention *latest = recent_mention(narrator, node, ECHO_SECONDS);
+    if (latest && latest->kind != MENTION_BLIP)
+        tell_echo(narrator, node, latest->incident);
+    else
+        tell_blip(narrator, node, latest);
+}
+
 /* Both ends make one story, told from the end that stands for the link. */
 static void tell_link_of(Narrator *narrator, Port *port)
 {
@@ -307,61 +373,30 @@ static void tell_link_of(Narrator *narrator, Port *port)
     Occasion before = narrator->telling;
 
     if (reports)
-        narrator->telling = (Occasion){TRAP_LINK_CHANGE, reports};
+        narrator->telling =
+            (Occasion){TRAP_LINK_CHANGE, reports, (note->reports ? port : peer)->node};
     if (port->number)
         tell_link(narrator, far && port_key_end(port) == peer ? far : note);
-    if (reports)
-        narrator->telling = before;
     g_hash_table_remove(narrator->port_notes, port);
-    if (far)
-        g_hash_table_remove(narrator->port_notes, peer);
+    g_hash_table_remove(narrator->port_notes, peer);
+    if (reports) {
+        tell_reports_left(narrator);
+        narrator->telling = before;
+    }
 }
 
-/* The survey found nothing: another one has, the story is told already, or the link is back. */
-static void tell_trap_alone(Narrator *narrator, Node *node)
+static void tell_renamings(Narrator *narrator, const Occasion *occasion)
 {
-    FOR_EACH_PORT(node, port) {
-        PortNote *untold = g_hash_table_lookup(narrator->port_notes, port);
+    GHashTableIter iterator;
+    void *note;
 
-        if (untold && untold->peer != port->peer) {
-            untold->reports += narrator->telling.reports;
-            return;
+    g_hash_table_iter_init(&iterator, narrator->node_notes);
+    while (g_hash_table_iter_next(&iterator, NULL, &note)) {
+        if (((NodeNote *)note)->occasion == occasion) {
+            tell_renaming(narrator, note);
+            g_hash_table_iter_remove(&iterator);
         }
     }
-
-    const Mention *latest = recent_mention(narrator, node, ECHO_SECONDS);
-    Event *event;
-    if (latest && latest->kind != MENTION_BLIP) {
-        event = event_new(SEVERITY_INFO, SOURCE_TRAP, "link_trap", "%s reports the change",
-                          node_label(node).text);
-        event->incident = latest->incident;
-        event->role = ROLE_DETAIL;
-    } else {
-        unsigned blips = narrator->telling.reports + (latest ? latest->blips : 0);
-        g_autofree char *times = g_strdup_printf(" %u times", blips);
-
-        event = event_new(SEVERITY_WARNING, SOURCE_TRAP, "link_trap",
-                          "%s reports a link change%s, but its ports read as before",
-                          node_label(node).text, blips > 1 ? times : "");
-        event->incident = latest ? latest->incident : incident_new();
-        event->role = ROLE_SUMMARY;
-        mention(narrator, node, event->incident, MENTION_BLIP);
-        recent_mention(narrator, node, ECHO_SECONDS)->blips = blips;
-    }
-    event_set_node(event, node);
-    event->trap = narrator->telling.trap;
-    event->count = narrator->telling.reports;
-    engine_emit(narrator->engine, event);
-}
-
-static gboolean tell_and_drop_node(void *node, void *note, void *data)
-{
-    const Occasion *occasion = ((void **)data)[1];
-
-    if (((NodeNote *)note)->occasion != occasion)
-        return FALSE;
-    tell_renaming(((void **)data)[0], note);
-    return TRUE;
 }
 
 void narrator_tell(Engine *engine, const Occasion *occasion)
@@ -379,8 +414,6 @@ void narrator_tell(Engine *engine, const Occasion *occasion)
     }
     for (unsigned i = 0; i < ports->len; i++)
         tell_link_of(narrator, ports->pdata[i]);
-    g_hash_table_foreach_remove(narrator->node_notes, tell_and_drop_node,
-                                (void *[]){narrator, (void *)occasion});
-    if (narrator->telling.reports && occasion->node)
-        tell_trap_alone(narrator, occasion->node);
+    tell_renamings(narrator, occasion);
+    tell_reports_left(narrator);
 }

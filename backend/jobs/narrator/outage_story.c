@@ -12,7 +12,6 @@ typedef struct {
     GPtrArray *members; /* the head too */
     GPtrArray *border;  /* the rest of the fabric's ports that lead to them */
     Port *door;         /* one of them, or NULL */
-    unsigned reports;
 } Group;
 
 static bool has_turned(Narrator *narrator, const Node *node, bool arrived)
@@ -71,6 +70,13 @@ static void take_links_along(Narrator *narrator, Node *node, bool arrived)
     }
 }
 
+static void take_over_reports(Narrator *narrator, const PortNote *note)
+{
+    narrator->telling.trap = TRAP_LINK_CHANGE;
+    narrator->telling.reports += note->reports;
+    narrator->telling.node = note->port->node;
+}
+
 static void drop_notes(Narrator *narrator, Group *group, int64_t incident)
 {
     for (unsigned i = 0; i < group->members->len; i++)
@@ -79,7 +85,8 @@ static void drop_notes(Narrator *narrator, Group *group, int64_t incident)
         Port *port = group->border->pdata[i];
         const PortNote *note = g_hash_table_lookup(narrator->port_notes, port);
 
-        group->reports += note ? note->reports : 0;
+        if (note && note->reports)
+            take_over_reports(narrator, note);
         g_hash_table_remove(narrator->port_notes, port);
         port->facts.changed_at = unix_now();
         fabric_touch_port(narrator->engine->fabric, port);
@@ -209,10 +216,6 @@ static void tell_group(Narrator *narrator, Node *first)
 
     Event *event = compose(narrator, &group);
     drop_notes(narrator, &group, event->incident);
-    if (group.reports) {
-        narrator->telling.trap = TRAP_LINK_CHANGE;
-        narrator->telling.reports += group.reports;
-    }
     publish(narrator, &group.head->ports[0], event);
 }
 

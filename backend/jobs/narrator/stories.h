@@ -33,10 +33,12 @@ typedef struct {
     int64_t heard_at;
 } Episode;
 
+typedef enum { MENTION_LINK, MENTION_OUTAGE, MENTION_RETURN, MENTION_BLIP } MentionKind;
+
 /* The latest story that involved a node. */
 typedef struct {
     int64_t incident, told_at;
-    enum { MENTION_LINK, MENTION_FLAPPING, MENTION_OUTAGE, MENTION_RETURN, MENTION_BLIP } kind;
+    MentionKind kind;
     unsigned blips;
 } Mention;
 
@@ -52,7 +54,7 @@ typedef struct {
 } Narrator;
 
 Episode *episode_of(Narrator *narrator, const Port *port);
-void mention(Narrator *narrator, const Node *node, int64_t incident, int kind);
+Mention *mention(Narrator *narrator, const Node *node, int64_t incident, MentionKind kind);
 /* NULL unless there is one from the last `seconds`. */
 Mention *recent_mention(Narrator *narrator, const Node *node, unsigned seconds);
 
