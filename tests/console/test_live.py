@@ -51,7 +51,7 @@ def test_selection_stays_on_its_port_while_rows_come_and_go(lab, live):
     live.wait_selected("node00006")
     lab.do_all(["unplug pod00-leaf00 2", "unplug pod00-leaf01 1", "unplug pod00-leaf01 2"])
     live.wait_gone(r"Active +LinkUp .*node0000[45]")
-    assert "node00006" in live.selected()
+    live.wait_selected("node00006")
 
 
 def test_screen_moves_on_while_one_types(lab, live):
@@ -81,6 +81,7 @@ def test_timed_change_counts_down_and_forbids_suspending(lab, live):
 def test_read_only_has_no_write_keys(lab, console):
     screen = console("--read-only", env=lab.env, size=(100, 200))
     screen.wait_for("read-only .* hosts")
+    screen.wait_for("q quit")
     assert "toggle" not in screen.text()
     screen.press("j", "j", "t")
     screen.wait_for("toggle.*read-only|read-only.*toggle")
@@ -113,4 +114,4 @@ def test_attach_moves_to_another_rail(start_lab, console):
     screen.command("attach mlx5_1 1")
     screen.wait_for(r"mlx5_1/1 .* hosts")
     screen.wait_for(r"pod00-leaf02 .* local")
-    assert "marked" not in screen.text()
+    screen.wait_gone("marked")

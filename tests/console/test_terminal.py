@@ -31,7 +31,8 @@ def has_ended(pid):
 def test_terminal_is_restored(offline, config, tmp_path, how):
     config("set mouse on\n")
     screen = offline(cwd=tmp_path)
-    assert screen.ask("alternate_on") == screen.ask("mouse_any_flag") == "1"
+    screen.wait_until(lambda: screen.ask("alternate_on") == screen.ask("mouse_any_flag") == "1",
+                      "the console to take the terminal")
     if how == "q":
         screen.press("q")
     else:

@@ -8,16 +8,14 @@ from support.paths import LAB
 from support.program import run
 
 
-def order_of(screen, *names):
-    text = screen.text()
-    return sorted(names, key=text.index)
+def wait_for_order(screen, *names):
+    screen.wait_for("(?s)" + ".*".join(names))
 
 
 def test_small_tree_opens_with_its_ports_in_natural_order(offline):
     screen = offline(size=(80, 50))
     screen.wait_for(r"├  2 .* 1x +QDR .*node1 \[1\]")
-    assert order_of(screen, "▾ leaf10", "▾ leaf2", "▾ core/L01") == [
-        "▾ core/L01", "▾ leaf2", "▾ leaf10"]
+    wait_for_order(screen, "▾ core/L01", "▾ leaf2", "▾ leaf10")
 
 
 def test_folding(offline):
@@ -77,10 +75,10 @@ def test_sort_and_reverse(offline):
     screen = offline(size=(80, 50))
     screen.command("sort speed")
     screen.wait_for("SPEED▲")
-    assert order_of(screen, "admin", "node10 ", "node1 ") == ["node1 ", "node10 ", "admin"]
+    wait_for_order(screen, "node1 ", "node10 ", "admin")
     screen.press("S")
     screen.wait_for("SPEED▼")
-    assert order_of(screen, "admin", "node10 ", "node1 ") == ["admin", "node10 ", "node1 "]
+    wait_for_order(screen, "admin", "node10 ", "node1 ")
 
 
 def test_details_show_both_ends(offline):
@@ -129,9 +127,7 @@ def test_long_names_keep_what_tells_them_apart(console, tmp_path):
         name = f"datacentre-north-compute-rack{rack}-accelerated-unit{unit}"
         dump.adapter(f"{name} mlx4_0", (edge, port))
     screen = console("--load", dump.write(tmp_path / "long.topo"))
-    screen.wait_for("…")
-    assert re.findall(r"….*?(1[78]).*?(\d) \[1\]", screen.text()) == [
-        ("17", "3"), ("17", "4"), ("18", "3")]
+    screen.wait_for(r"….*17.*3 \[1\].*\n.*….*17.*4 \[1\].*\n.*….*18.*3 \[1\]")
 
 
 def test_write_gives_the_view_as_filtered_and_sorted(offline, saved, tmp_path):

@@ -1,5 +1,4 @@
 """Events, Problems, Traffic, Hosts and the map."""
-import re
 
 
 def test_events_pause_filter_and_jump(lab, live):
@@ -25,7 +24,7 @@ def test_log_pane_scrolls_and_jumps(lab, live):
     for leaf in range(4):
         lab.do(f"unplug pod00-leaf0{leaf} 4")
         live.wait_for(f"node{leaf * 4 + 3:05} left the fabric")
-    assert "node00003: Active" not in live.text()
+    live.wait_gone("node00003: Active")
     live.press("Tab", "g")
     live.wait_for("node00003: Active → Down")
     live.type("/node00007\ro")
@@ -69,7 +68,7 @@ def test_problem_rolls_up_and_is_one_key_from_its_port(lab, live):
     live.wait_for("1 problem +traps")
     live.press("!")
     live.wait_for(r"▾ pod00-leaf02 .* 1 problem\n!  └  3 +Active +LinkUp +1x .*could be 4x")
-    assert "pod00-leaf00" not in live.text().split("Trap log")[0]
+    live.wait_gone(r"pod00-leaf00[\s\S]*Trap log")
 
     live.press("Escape")
     live.wait_for("pod00-leaf01")
@@ -125,7 +124,7 @@ def test_rows_of_a_command_outlive_it(live):
     live.wait_for("Map +route")
     live.command("filter leaf03")
     live.wait_gone("node00001")
-    assert re.search("pod00-leaf03", live.selected())
+    live.wait_selected("pod00-leaf03")
     live.press("q")
     live.wait_for("NODE / PORT")
 

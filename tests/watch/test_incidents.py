@@ -14,9 +14,11 @@ def reports_told():
 
 
 def settle(lab):
-    """Until every Report that has been answered is in the journal."""
+    """Until every Report that the SM has sent is in the journal."""
     lab.do("sweep")
-    wait_until(lambda: reports_told() >= lab.counts().get("sa ReportResp Notice", 0),
+    # Reports are answered in order, so one that listings hide can mark the end.
+    assert lab.ask("report", "admin", 66)["answered"] == 1
+    wait_until(lambda: reports_told() >= lab.counts()["sa ReportResp Notice"],
                "all Reports to be told")
 
 
@@ -67,7 +69,9 @@ def test_a_link_that_was_down_before_its_switch_died_returns_on_a_line_of_its_ow
         settle(lab)
     lab.do_all(["stick pod00-leaf03 1 Init", "plug pod00-leaf03 1"])
     watcher.wait_for("node00012: Down → Init")
-    lab.do_all(["stick pod00-leaf03 1 none", "sweep", "trap pod00-leaf03 128"])
+    # Freeing the link retrains it, which must not be seen as a fall.
+    lab.do_all(["traps off", "training 0", "stick pod00-leaf03 1 none", "sweep", "traps on",
+                "trap pod00-leaf03 128"])
     watcher.wait_for(r"node00012: Down → Active at 4x EDR \(amends the earlier line\)$")
     watcher.wait_for("node00012 joined the fabric")
 
