@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from support.paths import IBCONSOLE, OPENSM
+from support.paths import BUILD_DIR, IBCONSOLE, OPENSM
 from support.program import Ibconsole, run, wait_until
 
 PRELOAD = next(iter(glob.glob("/usr/lib*/**/umad2sim/libumad2sim.so")
@@ -66,7 +66,7 @@ class Ibsim:
         self.host = host or (self.adapters[0] if sm else None)
         self._extra = {"IBSIM_SOCKNAME": self.folder.name}
         self._start_simulator(Path(topology).resolve(), nodes)
-        self._extra["LD_PRELOAD"] = PRELOAD
+        self._extra["LD_PRELOAD"] = f"{PRELOAD}:{BUILD_DIR}/tests/own_syslog.so"
         if self.host:
             self._extra["SIM_HOST"] = self.host
         adapters = self.run("ibstat", "-l", status=0).stdout.split()
