@@ -1,5 +1,7 @@
 #include "tui/notify/hook.h"
 
+#include "backend/fabric/plural.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -90,7 +92,7 @@ static void report_dropped(Hook *hook)
 {
     if (hook->dropped)
         session_say(hook->session, SEVERITY_WARNING, "hook: it was too slow, and missed %u event%s",
-                    hook->dropped, hook->dropped == 1 ? "" : "s");
+                    hook->dropped, plural(hook->dropped, "s"));
     hook->dropped = 0;
 }
 

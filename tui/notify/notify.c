@@ -1,21 +1,12 @@
 #include "tui/notify/notify.h"
 
 #include "backend/fabric/error.h"
-#include "backend/files/state.h"
+#include "tui/notify/duty.h"
 #include "tui/notify/hook.h"
 #include "tui/tables/events.h"
 #include "tui/tables/write.h"
 
 #include <syslog.h>
-#include <unistd.h>
-
-/* The right to do one job, which is a lock on a file. The file holds the time of the latest event
- * that was passed on, so that whoever comes next does not repeat it. */
-typedef struct {
-    bool is_ours;
-    int fd;
-    int64_t done_until;
-} Duty;
 
 typedef struct {
     bool syslog;
@@ -34,50 +25,13 @@ static void clear_notify(void *state)
 
 static const StateType notify_state = {sizeof(Notify), clear_notify};
 
-static void give_up(Duty *duty)
-{
-    if (duty->is_ours)
-        close(duty->fd);
-    *duty = (Duty){0};
-}
-
-/* False if another ibconsole has it. Without a state folder nobody can be asked, and twice is
- * better than never. */
-static bool take_up(Duty *duty, Session *session, const char *job)
-{
-    const FabricStatus *status = &session->fabric->status;
-    g_autofree char *root = state_root(session->settings.state_dir);
-    g_autofree char *path = g_strdup_printf("%s/notify-%s-%u-%08x", root, status->adapter,
-                                            status->adapter_port, g_str_hash(job));
-    g_autoptr(GError) error = NULL;
-    int fd = state_try_lock(path, &error);
-
-    if (fd < 0)
-        return error != NULL;
-    *duty = (Duty){.is_ours = true, .fd = fd};
-    if (pread(fd, &duty->done_until, sizeof duty->done_until, 0) != sizeof duty->done_until ||
-        duty->done_until > g_get_real_time())
-        duty->done_until = 0;
-    return true;
-}
-
-static bool claim(Duty *duty, Session *session, const char *job, const Event *event)
-{
-    if ((!duty->is_ours && !take_up(duty, session, job)) || event->time <= duty->done_until)
-        return false;
-    /* A full disk only brings back the small chance of a repeat. */
-    if (duty->is_ours)
-        (void)!pwrite(duty->fd, &event->time, sizeof event->time, 0);
-    return true;
-}
-
 static void to_syslog(Notify *notify, Session *session, const Event *event)
 {
     static const int priorities[] = {LOG_INFO, LOG_WARNING, LOG_ERR};
 
     /* Changes go to syslog as they are made, whatever is set here. */
     if (event->source == SOURCE_ACTION || event_is_chatter(event) ||
-        !claim(&notify->syslog_duty, session, "syslog", event))
+        !duty_claim(&notify->syslog_duty, session, "syslog", event))
         return;
 
     g_autoptr(GString) line = g_string_new(NULL);
@@ -91,7 +45,7 @@ static void to_hook(Notify *notify, Session *session, const Event *event)
         return;
 
     g_autofree char *job = g_strjoin("\n", notify->program, notify->filter_text, NULL);
-    if (!claim(&notify->hook_duty, session, job, event))
+    if (!duty_claim(&notify->hook_duty, session, job, event))
         return;
 
     g_autoptr(Query) query = query_new(&events_table, FORMAT_JSON);
@@ -112,7 +66,7 @@ void notify_event(Session *session, const Event *event)
     if (notify->syslog)
         to_syslog(notify, session, event);
     else
-        give_up(&notify->syslog_duty);
+        duty_give_up(&notify->syslog_duty);
     if (notify->program)
         to_hook(notify, session, event);
 }
@@ -122,8 +76,8 @@ void notify_stop(Session *session)
     Notify *notify = session_state(session, &notify_state);
 
     g_clear_pointer(&notify->hook, hook_free);
-    give_up(&notify->syslog_duty);
-    give_up(&notify->hook_duty);
+    duty_give_up(&notify->syslog_duty);
+    duty_give_up(&notify->hook_duty);
 }
 
 static bool check_program(const char *program, GError **error)
@@ -150,7 +104,7 @@ static bool on_hook_changed(Session *session, GError **error)
         return false;
     filter_free(notify->filter);
     notify->filter = filter;
-    give_up(&notify->hook_duty);
+    duty_give_up(&notify->hook_duty);
     return true;
 }
 

@@ -1,0 +1,17 @@
+/* The right to do a job for each event, which one of the ibconsoles on a port has at a time. */
+#pragma once
+
+#include "tui/session/session.h"
+
+/* Zeroed to begin with. */
+typedef struct {
+    bool is_ours;
+    int fd;
+    int64_t done_until;
+} Duty;
+
+/* Whether this ibconsole is to do the job for this event. It takes up the duty if nobody has it, or
+ * only a suspended process. */
+bool duty_claim(Duty *duty, Session *session, const char *job, const Event *event);
+
+void duty_give_up(Duty *duty);
