@@ -4,6 +4,7 @@ import fcntl
 import itertools
 import os
 import select
+import signal
 import statistics
 import struct
 import subprocess
@@ -52,13 +53,29 @@ class Console:
             self.output += os.read(self.fd, 1 << 16)
         return time.perf_counter()
 
-    def time(self, keys, at_prompt=False):
-        """Milliseconds until a letter typed after the keys shows, and so their effect as well."""
+    def press(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def echo(self, keys):
+        """Milliseconds until a letter typed after the keys, which must leave a prompt open, shows.
+        """
         mark, since, start = next(self._marks), len(self.output), time.perf_counter()
-        os.write(self.fd, f"{keys}{'' if at_prompt else ':'}{mark}".encode())
-        elapsed = self.expect(mark, since) - start
-        os.write(self.fd, b"\x03")
-        return elapsed * 1000
+        self.press(keys + mark)
+        return (self.expect(mark, since) - start) * 1000
+
+    def time(self, keys, at_prompt=False):
+        """Milliseconds until the effect of the keys shows."""
+        elapsed = self.echo(keys if at_prompt else f"{keys}:")
+        self.press("\x03")
+        return elapsed
+
+    def resize(self, columns):
+        """Milliseconds until the screen is drawn anew, down to its last line."""
+        self.read(0.05)
+        since, start = len(self.output), time.perf_counter()
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", LINES, columns, 0, 0))
+        self.process.send_signal(signal.SIGWINCH)
+        return (self.expect("quit", since) - start) * 1000
 
     def key_times(self, until):
         times = []

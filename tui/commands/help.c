@@ -118,9 +118,7 @@ static void append_columns(GString *out, const Table *table)
     g_string_append(out, "\nColumns:\n");
     for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
-        g_autofree char *choices = column_choices(column);
-        g_autofree char *help = g_strjoin(": ", column->help ? column->help : column->title,
-                                          *choices ? choices : NULL, NULL);
+        g_autofree char *help = column_help(column);
 
         help_append_entry(out, column->name, help);
     }

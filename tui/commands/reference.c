@@ -141,8 +141,7 @@ static void add_table(Page *page, const Table *table, GHashTable *seen)
             continue;
         g_hash_table_insert(seen, (void *)*columns, (void *)table->name);
         for (const Column *column = *columns; column->name; column++) {
-            g_autofree char *choices = column_choices(column);
-            g_autofree char *help = g_strjoin(": ", column->help, *choices ? choices : NULL, NULL);
+            g_autofree char *help = column_help(column);
             add_entry(page, 0, column->name, help);
         }
     }

@@ -1,5 +1,7 @@
 #include "tui/screen/draw.h"
 
+#include "tui/text/text.h"
+
 #include <math.h>
 #include <wchar.h>
 
@@ -26,21 +28,6 @@ void draw_use_lines(Lines lines)
     lines_in_use = lines == LINES_AUTO && !g_get_charset(NULL) ? LINES_ASCII : lines;
 }
 
-/* Steps past one character, and gives it as it may be shown. */
-static gunichar next_character(const char **text)
-{
-    unsigned char first = **text;
-
-    if (first < 0x80) {
-        ++*text;
-        return first == '\t' ? ' ' : g_ascii_isprint(first) ? first : '?';
-    }
-    gunichar character = g_utf8_get_char_validated(*text, -1);
-    bool valid = g_unichar_validate(character);
-    *text = valid ? g_utf8_next_char(*text) : *text + 1;
-    return valid && g_unichar_isprint(character) ? character : '?';
-}
-
 /* What the locale lacks takes one column, as its stand-in. */
 static int character_width(gunichar character)
 {
@@ -52,7 +39,7 @@ int draw_width(const char *text)
     int width = 0;
 
     while (*text)
-        width += character_width(next_character(&text));
+        width += character_width(text_take_character(&text));
     return width;
 }
 
@@ -106,7 +93,7 @@ static void put_text(Pen *pen, Style style, const char *text, int width)
         return;
     while (*text) {
         bool matches = match && text >= match && text < match + strlen(pen->highlight);
-        gunichar character = next_character(&text);
+        gunichar character = text_take_character(&text);
         int columns = character_width(character);
         if (pen->x + columns > end || pen->x == end)
             break;
@@ -140,7 +127,7 @@ void pen_printf(Pen *pen, Style style, const char *format, ...)
 void pen_fill(Pen *pen, Style style, const char *character, int x)
 {
     attr_t attributes = pen_attributes(pen, style);
-    gunichar shown = next_character(&character);
+    gunichar shown = text_take_character(&character);
 
     move(pen->y, pen->x);
     for (; pen->x < MIN(x, pen->end); pen->x++)
@@ -180,7 +167,7 @@ static GString *shorten_name(const char *name, int width)
     if (excess > 0) {
         const char *tail = text->str;
         while (*tail && excess >= 0)
-            excess -= character_width(next_character(&tail));
+            excess -= character_width(text_take_character(&tail));
         g_string_prepend(g_string_erase(text, 0, tail - text->str), ELLIPSIS);
     }
     return text;
@@ -227,7 +214,7 @@ static const char *line_break(const char *text, int width)
         const char *next = at;
         if (*at == ' ' && at > words)
             space = at;
-        width -= character_width(next_character(&next));
+        width -= character_width(text_take_character(&next));
         if (width < 0 && at > text)
             return space ? space : at;
         at = next;

@@ -81,7 +81,9 @@ void input_handle(Screen *screen, const Input *input)
 {
     screen->urgent = true;
     screen->frame++;
-    if (input->kind == INPUT_KEY && !dialog_is_open(screen))
+    /* What is said while a line is being typed must outlast the next letter. */
+    if (input->kind == INPUT_KEY && !dialog_is_open(screen) &&
+        (!prompt_is_open() || input_is(input, "Enter")))
         messages_dismiss(screen);
 
     if (!input->bytes)

@@ -2,7 +2,6 @@
 
 #include "tui/commands/calls.h"
 #include "tui/commands/change.h"
-#include "tui/commands/command.h"
 #include "tui/screen/prompt.h"
 #include "tui/screen/terminal.h"
 #include "tui/screen/views/types.h"

@@ -1,6 +1,7 @@
 /* The top line. When it is short of room, the least needed facts go first; those on how far the
  * picture can be trusted never do. */
 #include "backend/fabric/event_log.h"
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "tui/commands/change.h"
 #include "tui/health.h"
@@ -52,18 +53,13 @@ static const Census *take_census(Screen *screen)
     FOR_EACH_NODE(fabric, node) {
         census->switches += node_is_switch(node) && node_is_present(node);
         FOR_EACH_PORT(node, port)
-            census->links += port->peer && port < port->peer;
+            census->links += port->peer && port_key_end(port) == port;
     }
     for (unsigned i = 0; problems && i < problems->hosts->all->len; i++)
         census->hosts += ((const Host *)problems->hosts->all->pdata[i])->rails > 0;
     census->sm = census->sm_lid ? fabric_port_by_lid(fabric, census->sm_lid) : NULL;
     census->cost = g_get_monotonic_time() - now;
     return census;
-}
-
-static const char *plural(unsigned count, const char *ending)
-{
-    return count == 1 ? "" : ending;
 }
 
 static void add_counts(Facts *facts, Screen *screen)

@@ -1,3 +1,4 @@
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "tui/health.h"
 #include "tui/tables/health.h"
@@ -66,7 +67,7 @@ static void fill_note(Cell *cell, const void *row, Session *session, int which)
     if (!host->rails)
         cell_text(cell, "gone");
     else if (host_lacks_rails(host))
-        cell_printf(cell, "lacks %u rail%s", lacking, lacking == 1 ? "" : "s");
+        cell_printf(cell, "lacks %u rail%s", lacking, plural(lacking, "s"));
 }
 
 static const Column host_columns[] = {

@@ -1,5 +1,7 @@
 #include "tui/tables/node_index.h"
 
+#include "backend/fabric/node_list.h"
+
 #include <string.h>
 
 typedef struct {
@@ -47,17 +49,14 @@ static NodeIndex *current_index(Session *session)
     return index;
 }
 
-static int compare_nodes(const void *a, const void *b)
+void nodes_keep_sorted(GPtrArray *nodes)
 {
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
-}
-
-static bool is_sorted(const GPtrArray *nodes)
-{
-    for (unsigned i = 1; i < nodes->len; i++)
-        if (node_compare(nodes->pdata[i - 1], nodes->pdata[i]) > 0)
-            return false;
-    return true;
+    for (unsigned i = 1; i < nodes->len; i++) {
+        if (node_compare(nodes->pdata[i - 1], nodes->pdata[i]) > 0) {
+            nodes_sort(nodes);
+            return;
+        }
+    }
 }
 
 static NodeIndex *sorted_index(Session *session)
@@ -69,8 +68,7 @@ static NodeIndex *sorted_index(Session *session)
         return index;
     for (Node *node; (node = fabric_node_at(session->fabric, order->len + 1));)
         g_ptr_array_add(order, node);
-    if (!is_sorted(order))
-        g_ptr_array_sort(order, compare_nodes);
+    nodes_keep_sorted(order);
     index->ranks = g_new0(uint32_t, order->len + 1);
     for (unsigned i = 0; i < order->len; i++)
         index->ranks[((Node *)order->pdata[i])->index] = i;

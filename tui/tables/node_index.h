@@ -4,6 +4,9 @@
 #include "backend/fabric/names.h"
 #include "tui/session/session.h"
 
+/* By name; quick when they are in order already. */
+void nodes_keep_sorted(GPtrArray *nodes);
+
 /* The present nodes by name, as a new array. */
 GPtrArray *nodes_by_name(Session *session);
 

@@ -219,11 +219,6 @@ static GPtrArray *collect_links(Session *session)
     return links_table.collect(session);
 }
 
-static Port *port_of_row(const void *row, Session *session)
-{
-    return (Port *)row;
-}
-
 const Table counters_table = {
     .name = "counters",
     .help = "Each end of a link, and each switch port that has had one",

@@ -273,7 +273,7 @@ static GPtrArray *collect_links(Session *session)
     return collect(session, port_stands_for_link);
 }
 
-static Port *port_of_row(const void *row, Session *session)
+Port *port_of_row(const void *row, Session *session)
 {
     return (Port *)row;
 }

@@ -11,6 +11,9 @@ extern const Table nodes_table; /* rows are Nodes */
 /* Their columns, for any table whose rows are Ports. */
 extern const Column port_columns[], port_counter_columns[], port_hold_columns[];
 
+/* The `port` of such a table. */
+Port *port_of_row(const void *row, Session *session);
+
 /* The `note` column: could be, was, silent, flapping, why it is disabled. It sets the tone. */
 void port_note(Cell *cell, const Port *port, Session *session);
 

@@ -51,9 +51,11 @@ char *column_choices(const Column *column)
     return g_string_free(all, FALSE);
 }
 
-bool column_aligns_right(const Column *column)
+char *column_help(const Column *column)
 {
-    return column->type == COLUMN_NUMBER || column->type == COLUMN_REAL;
+    g_autofree char *choices = column_choices(column);
+
+    return g_strjoin(": ", column->help, *choices ? choices : NULL, NULL);
 }
 
 void column_fill(const Column *column, const void *row, Session *session, Cell *cell)

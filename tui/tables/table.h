@@ -83,7 +83,18 @@ const char *cell_value_text(const Column *column, Cell *cell);
 const char *column_choice(const Column *column, unsigned n);
 char *column_choices(const Column *column);
 
-bool column_aligns_right(const Column *column);
+/* What it holds, followed by its choices. */
+char *column_help(const Column *column);
+
+static inline bool column_aligns_right(const Column *column)
+{
+    return column->type == COLUMN_NUMBER || column->type == COLUMN_REAL;
+}
+
+static inline bool column_holds_text(const Column *column)
+{
+    return column->type == COLUMN_TEXT || column->type == COLUMN_NAME;
+}
 
 /* NULL leaves the cell unknown. */
 static inline void cell_text(Cell *cell, const char *text)

@@ -5,11 +5,6 @@
 #define PIECE_BYTES (1 << 16)
 #define GAP 2
 
-static bool holds_text(const Column *column)
-{
-    return column->type == COLUMN_TEXT || column->type == COLUMN_NAME;
-}
-
 static const char *title_of(const Column *column)
 {
     return column->title ? column->title : column->name;
@@ -171,7 +166,7 @@ static void append_csv_line(GString *out, const Query *query, const void *row, S
         }
         if (i)
             g_string_append_c(out, ',');
-        if (text && holds_text(column))
+        if (text && column_holds_text(column))
             append_csv_text(out, text);
         else if (text)
             text_append(out, text, strlen(text));

@@ -11,11 +11,12 @@ static size_t plain_length(const char *text)
     return end - text;
 }
 
-/* Steps past one character, or one stray byte, and gives what may be shown in its place. */
-static gunichar take_character(const char **text)
+gunichar text_take_character(const char **text)
 {
-    gunichar character = g_utf8_get_char_validated(*text, -1);
+    if (g_ascii_isprint(**text))
+        return (unsigned char)*(*text)++;
 
+    gunichar character = g_utf8_get_char_validated(*text, -1);
     if (!g_unichar_validate(character)) {
         ++*text;
         return '?';
@@ -31,7 +32,7 @@ size_t text_width(const char *text)
     size_t width = plain_length(text);
 
     for (text += width; *text;) {
-        gunichar character = take_character(&text);
+        gunichar character = text_take_character(&text);
 
         width += g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
     }
@@ -44,7 +45,7 @@ void text_append_safely(GString *out, const char *text)
 
     text_append(out, text, plain);
     for (text += plain; *text;)
-        g_string_append_unichar(out, take_character(&text));
+        g_string_append_unichar(out, text_take_character(&text));
 }
 
 char *text_safe_lines(const char *text)
@@ -59,7 +60,7 @@ char *text_safe_lines(const char *text)
         if (*text == '\n' || *text == '\t')
             g_string_append_c(out, *text++);
         else if (*text)
-            g_string_append_unichar(out, take_character(&text));
+            g_string_append_unichar(out, text_take_character(&text));
     }
     return g_string_free(out, FALSE);
 }

@@ -17,6 +17,9 @@ static inline void text_append(GString *out, const char *bytes, size_t size)
     out->str[out->len] = '\0';
 }
 
+/* Steps past one character, or one stray byte, and gives what may be shown in its place. */
+gunichar text_take_character(const char **text);
+
 /* Terminal columns that UTF-8 text takes. */
 size_t text_width(const char *text);
 

@@ -30,9 +30,7 @@ int call_choice(Call *call, int fallback)
 
 void complete_choice(Completion *completion)
 {
-    for (const char *const *word = completion->command->data; *word && !completion->arg_count;
-         word++)
-        completion_offer(completion, *word);
+    completion_offer_all(completion, completion->command->data);
 }
 
 void run_keys(Call *call)
@@ -56,7 +54,7 @@ void run_messages(Call *call)
 static void rescanned(Call *call, Request *request)
 {
     if (request->error)
-        call_fail(call, ERROR_FABRIC, "%s", request->error->message);
+        call_fail_with(call, g_error_copy(request->error));
     else
         call_say(call, SEVERITY_INFO, "the whole fabric has been read again");
 }

@@ -52,7 +52,7 @@ static const Command commands[] = {
      ONE_OF(switch_words), .run = run_pause},
     {"write", "FILE", "Write the view to a file",
      "As filtered and sorted, folded rows included. A name that ends in .csv or .json chooses that "
-     "format, as does --format.",
+     "format.",
      IN_CONSOLE, 1, 1, .complete = complete_files, .run = run_write},
     {"rescan", NULL, "Read the whole fabric again now", NULL, IN_CONSOLE | NEEDS_LIVE,
      .run = run_rescan},

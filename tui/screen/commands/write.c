@@ -1,5 +1,6 @@
 /* `write FILE`: the focused view as it is filtered and sorted, folded rows included. */
 #include "tui/tables/write.h"
+#include "backend/fabric/plural.h"
 #include "backend/files/output_file.h"
 #include "tui/screen/commands/actions.h"
 #include "tui/screen/views/grid.h"
@@ -69,7 +70,7 @@ static void write_file(Call *call)
 
     if (output_file_write(writing->path, output_string, writing->text, &error))
         call_say(call, SEVERITY_INFO, "wrote %u row%s to %s", writing->rows,
-                 writing->rows == 1 ? "" : "s", writing->path);
+                 plural(writing->rows, "s"), writing->path);
     else
         call_fail_with(call, error);
 }

@@ -236,6 +236,7 @@ const Column *grid_column_at(View *view, int x)
 {
     Fields fields = {0};
 
+    view_refresh(view);
     if (!view->type->draw_row)
         fields_lay_out(&fields, view);
     for (unsigned f = 0; f < fields.count; f++) {

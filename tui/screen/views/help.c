@@ -71,7 +71,7 @@ static void add_commands(View *view, const CommandGroup *group)
     for (const Command *command = group->commands; command->name; command++) {
         if (command->flags & UNLISTED || !command_is_available(view->session, command))
             continue;
-        g_autofree char *usage = g_strjoin(" ", command->name, command->arguments, NULL);
+        g_autofree char *usage = command_usage(command);
         g_autofree char *title = g_strconcat("Commands: ", group->title, NULL);
         if (!any)
             page_add_heading(view, title);
@@ -88,8 +88,8 @@ static void build(View *view)
     page_clear(view);
     add_bindings(view, title, scope, scope);
     add_bindings(view, "Keys", SCOPE_ALL, scope);
-    for (const CommandGroup *const *group = command_groups; *group; group++)
-        add_commands(view, *group);
+    FOR_EACH_GROUP(group)
+        add_commands(view, group);
 }
 
 static const ViewType help_view = {

@@ -1,23 +1,8 @@
 #include "tui/screen/views/outline.h"
 
-#include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 #include "tui/health.h"
-
-static int compare_nodes(const void *a, const void *b)
-{
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
-}
-
-void nodes_keep_sorted(GPtrArray *nodes)
-{
-    for (unsigned i = 1; i < nodes->len; i++) {
-        if (node_compare(nodes->pdata[i - 1], nodes->pdata[i]) > 0) {
-            g_ptr_array_sort(nodes, compare_nodes);
-            return;
-        }
-    }
-}
+#include "tui/tables/node_index.h"
 
 void outline_update(Outline *outline, const Fabric *fabric)
 {

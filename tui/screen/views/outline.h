@@ -19,9 +19,6 @@ typedef struct {
 void outline_update(Outline *outline, const Fabric *fabric);
 void outline_clear(Outline *outline);
 
-/* Quick when they are in order already. */
-void nodes_keep_sorted(GPtrArray *nodes);
-
 Group switch_group(Session *session, const Node *node);
 const char *group_name(Group group, bool has_tiers);
 

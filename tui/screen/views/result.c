@@ -43,7 +43,7 @@ static KeptRow *keep_row(Result *result, const Table *table, const GPtrArray *co
     kept->port = table->port ? table->port(row, session) : NULL;
     for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
-        bool has_text = column->type == COLUMN_TEXT || column->type == COLUMN_NAME;
+        bool has_text = column_holds_text(column);
         Cell cell;
         column_fill(column, row, session, &cell);
         cell.text =
