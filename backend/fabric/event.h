@@ -27,8 +27,6 @@ typedef enum {
     EFFECT_UNTIL_RETRAINED, /* the link obeys, but the SM or the port has undone the setting */
 } EventEffect;
 
-#define WORDS_OF_OVERRIDDEN_LIMIT "until the link next trains"
-
 #define NO_TRAP (-1)
 #define TRAP_LINK_CHANGE 128
 

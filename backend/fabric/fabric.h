@@ -105,12 +105,15 @@ struct Port {
     bool touched;
 };
 
+typedef enum { PORT0_UNKNOWN, PORT0_BASE, PORT0_ENHANCED } Port0Kind;
+
 typedef struct {
     uint64_t system_guid;
     uint32_t vendor_id;
     uint16_t device_id;
     uint8_t presence;  /* Presence */
     bool guid_of_port; /* a dump gave no node GUID: `guid` is a port's */
+    uint8_t port0;     /* Port0Kind; only a dump says */
     uint32_t read_at;  /* when it last answered, in Unix seconds; 0 in a saved fabric */
 } NodeFacts;
 

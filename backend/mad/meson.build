@@ -7,5 +7,4 @@ backend_sources += files(
   'performance.c',
   'port_edit.c',
   'scheduler.c',
-  'test_notice.c',
 )

@@ -17,3 +17,4 @@ def test_disable_and_enable(ibsim, sm, target, route, port):
         assert ": done" in sim.ibconsole(command, *target, "--yes", status=0).stdout
         info = sim.run("smpquery", "-D", "portinfo", route, port, status=0).stdout
         assert re.search(r"PhysLinkState:\.+(\w+)", info)[1] == state
+    assert (sim.folder / "syslog").read_text().count("change_result user=") == 4

@@ -2,7 +2,7 @@
 
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/plural.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #define LONGEST_DURATION (7 * G_TIME_SPAN_DAY)
 #define NAMES_IN_QUESTION 100

@@ -1,5 +1,5 @@
 /* The commands that find faults. Their steps are in health/. */
-#include "tui/health.h"
+#include "tui/session/health.h"
 
 #include "tui/commands/health/steps.h"
 #include "tui/tables/health.h"

@@ -1,6 +1,6 @@
 /* Which problems a FILTER means. */
 #include "backend/fabric/port.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 
 /* The nodes that a FILTER names, and the leaves that they hang from. */

@@ -1,6 +1,6 @@
 /* Problems, differences and acknowledgements. */
 #include "backend/fabric/problems/acks.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 

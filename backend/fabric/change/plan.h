@@ -58,7 +58,8 @@ typedef struct {
 
     Outcome outcome;
     Severity severity;
-    char note[200]; /* more on the outcome */
+    bool until_retrained; /* the link obeys, but the port no longer has the setting */
+    char note[200];       /* more on the outcome */
 } PlanStep;
 
 typedef struct {

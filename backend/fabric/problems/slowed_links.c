@@ -1,7 +1,5 @@
 #include "backend/fabric/problems/slowed_links.h"
 
-#include <string.h>
-
 /* A watcher may tell of the change's own retraining this much later. */
 #define LATE_NEWS G_TIME_SPAN_MINUTE
 
@@ -32,8 +30,8 @@ static char *end_name(uint64_t guid, int port)
 
 static bool ends_limit(const Event *event, const Event *limit)
 {
-    if (g_str_equal(event->kind, "change_result"))
-        return strstr(event->text, "done, now ") != NULL;
+    if (event->effect == EFFECT_LASTING)
+        return true;
     return (g_str_equal(event->kind, "link_down") || g_str_equal(event->kind, "link_bounced")) &&
            event->time > limit->time + LATE_NEWS;
 }
@@ -43,8 +41,7 @@ static bool note_at_end(Limits *limits, const Event *event, uint64_t guid, int p
     g_autofree char *end = end_name(guid, port);
     const Event *limit = g_hash_table_lookup(limits->by_end, end);
 
-    if (g_str_equal(event->kind, "change_result") &&
-        strstr(event->text, WORDS_OF_OVERRIDDEN_LIMIT)) {
+    if (event->effect == EFFECT_UNTIL_RETRAINED) {
         g_hash_table_replace(limits->by_end, g_steal_pointer(&end), event_copy(event));
         return true;
     }
@@ -63,11 +60,8 @@ bool limits_note(Limits *limits, const Event *event)
 const Event *limits_find(const Limits *limits, const Port *port)
 {
     g_autofree char *end = end_name(port->node->guid, port->number);
-    g_autofree char *rate =
-        g_strdup_printf(" at %s %s", width_name(port->facts.width), speed_name(port->facts.speed));
     const Event *limit = g_hash_table_lookup(limits->by_end, end);
-    const char *told = limit ? strstr(limit->text, rate) : NULL;
 
-    /* "FDR" is also the start of "FDR10". */
-    return told && !g_ascii_isdigit(told[strlen(rate)]) ? limit : NULL;
+    return limit && limit->width == port->facts.width && limit->speed == port->facts.speed ? limit
+                                                                                           : NULL;
 }

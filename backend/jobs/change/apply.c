@@ -107,6 +107,11 @@ static void record_outcome(Job *job, const PlanStep *step)
 
     Event *event = step_event(job, step, "change_result", "");
     event->incident = incident_new();
+    if (step->outcome == OUTCOME_DONE) {
+        event->effect = step->until_retrained ? EFFECT_UNTIL_RETRAINED : EFFECT_LASTING;
+        event->width = step_port(job, step)->facts.width;
+        event->speed = step_port(job, step)->facts.speed;
+    }
     audit_log(event);
     engine_emit(job->engine, event);
     *told(job, step) = true;

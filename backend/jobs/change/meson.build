@@ -7,6 +7,7 @@ backend_sources += files(
   'requests.c',
   'reread.c',
   'settle.c',
+  'test_notice.c',
   'test_trap.c',
   'timed.c',
   'warden.c',

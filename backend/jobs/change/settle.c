@@ -73,12 +73,15 @@ static void tell_of_settings(PlanStep *step, const Port *port, const char *state
                                                      : "the port has not kept the setting";
 
     if (!link_obeys(&step->edit, &port->facts)) {
-        step_conclude(step, OUTCOME_NOT_DONE, "%s; it is %s", who, state);
+        step_conclude(step, OUTCOME_NOT_DONE,
+                      "the port has not taken the setting, or the SM has overridden it; it is %s",
+                      state);
         return;
     }
-    step_conclude(step, OUTCOME_DONE, "now %s, but %s, so this lasts " WORDS_OF_OVERRIDDEN_LIMIT,
+    step_conclude(step, OUTCOME_DONE, "now %s, but %s, so this lasts until the link next trains",
                   state, who);
     step->severity = SEVERITY_WARNING;
+    step->until_retrained = true;
 }
 
 static void tell_outcome(const Fabric *fabric, PlanStep *step)

@@ -3,10 +3,10 @@
 #include "backend/fabric/error.h"
 #include "backend/fabric/port.h"
 #include "backend/files/audit.h"
+#include "backend/jobs/change/test_notice.h"
 #include "backend/jobs/chronicle.h"
 #include "backend/jobs/explore.h"
 #include "backend/mad/attributes.h"
-#include "backend/mad/test_notice.h"
 
 #define PATIENCE 10 /* MAD timeouts, for the subscription and again for the Report */
 #define LOOK_INTERVAL_MS 10
@@ -20,7 +20,7 @@ typedef struct {
     int64_t sent_at;          /* Unix microseconds, as events have them; 0 before */
     int64_t reported_at;
     Transaction *transaction;
-    bool acknowledged, not_sent;
+    bool not_sent;
 } Tester;
 
 static void hear(const Event *event, void *data)
@@ -104,28 +104,27 @@ static void await_report(void *data)
     else if (tester->not_sent)
         finish(tester, false, "was not sent: the kernel would not take it");
     else if (!is_forwarded && !tester->transaction)
-        finish(tester, true, "was sent%s; no Report came, and OpenSM sends none for it",
-               tester->acknowledged ? " and the SM acknowledged it" : "");
+        finish(tester, true, "was sent; no Report came, and OpenSM sends none for it");
     else if (!reports_arrive(tester) && !tester->transaction)
         finish(tester, false, "was sent, but no Report can arrive: %s",
                tester->engine->fabric->status.traps == TRAPS_UNAVAILABLE
                    ? "the SA refuses the subscription, or another program has this port's Reports"
                    : "the SA does not answer");
     else if (g_get_monotonic_time() > tester->deadline)
-        finish(tester, false, "was sent%s, but no Report came: %s",
-               tester->acknowledged ? " and the SM acknowledged it" : "",
+        finish(tester, false,
+               "was sent, but no Report came: "
                "OpenSM drops a trap after ten in a row, until it has rested for 5 s");
     else
         engine_after(tester->engine, LOOK_INTERVAL_MS, await_report, tester);
 }
 
-/* Real adapters keep the SM's TrapRepress to themselves, so silence means nothing. */
+/* Real adapters keep the SM's TrapRepress to themselves, so this tells only of a failure to send.
+ */
 static void repressed(const MadReply *reply, void *data)
 {
     Tester *tester = data;
 
     tester->transaction = NULL;
-    tester->acknowledged = reply->outcome == MAD_ANSWERED;
     tester->not_sent = reply->outcome == MAD_NOT_SENT;
 }
 

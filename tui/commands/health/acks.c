@@ -3,9 +3,9 @@
 #include "backend/files/acks_file.h"
 #include "backend/files/audit.h"
 #include "tui/commands/health/steps.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #include <time.h>
 

@@ -6,7 +6,7 @@
 #include "backend/requests/survey.h"
 #include "tui/commands/health/steps.h"
 #include "tui/tables/health.h"
-#include "tui/times.h"
+#include "tui/text/times.h"
 
 #define SHORTEST_INTERVAL_MS 100
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000)

@@ -7,7 +7,7 @@
 #include "backend/requests/managers.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/health/steps.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 
 /* The SM is given this many MAD timeouts to bring up a link that has only just trained. */

@@ -1,4 +1,4 @@
-#include "backend/mad/test_notice.h"
+#include "backend/jobs/change/test_notice.h"
 
 #include "backend/mad/attributes.h"
 #include "backend/mad/device.h"

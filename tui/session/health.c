@@ -1,4 +1,4 @@
-#include "tui/health.h"
+#include "tui/session/health.h"
 
 #include "backend/files/acks_file.h"
 #include "backend/files/expected_file.h"
