@@ -22,6 +22,8 @@ def leaf2_ports(saved, *words):
     (["node=gpu001/mlx5_1"], ["gpu001"]),
     (["node", "!10"], ["node1"]),
     (["adm,store"], ["admin", "store.example.org"]),
+    (["ADM,ode1,org," + ",".join(f"q{n}" for n in range(100))],
+     ["admin", "node1", "node10", "store.example.org"]),
     (["gpu[001-002]"], ["gpu001", "gpu001", "gpu002"]),
     (["gpu[1-2]"], []),
     (["gpu0[0-1][2,9]"], ["gpu002"]),

@@ -96,3 +96,9 @@ def test_both_ends_stand_side_by_side(saved):
     assert ["Node", "leaf2", "node1"] in lines
     assert ["Port", "2", "1"] in lines
     assert ["Width", "1x", "1x"] in lines
+
+
+def test_a_name_that_may_lie_behind_a_silent_switch(lab):
+    lab.do("hang", "pod00-leaf02")
+    done = lab.ibconsole("-t", 300, "show", "node00009", status=3)
+    assert "no node is called" in done.stderr and "not the whole fabric" in done.stderr

@@ -55,9 +55,15 @@ Found *call_find(Call *call, const char *node, const char *ports, GArray *out_of
         return find_selected(call, out_of_sight);
 
     Found *found = find(call->session->fabric, node, ports, &error);
-    if (!found)
-        call_fail_with(call, error);
-    return found;
+    if (found)
+        return found;
+
+    g_autoptr(Found) whole = find(call->session->fabric, node, NULL, NULL);
+    call_fail_with(call, error);
+    /* It may lie in a part that could not be read. */
+    if (!whole && call->session->worker)
+        call_check_complete(call);
+    return NULL;
 }
 
 /* What could not be read is unknown in the listing, which is still worth having. */

@@ -90,6 +90,9 @@ static void draw_panes(Screen *screen, Area body)
         (screen->focus == PANE_DETAILS && (!details_shown || details.height < 2)))
         screen->focus = PANE_MAIN;
 
+    /* A preview is the details' first lines, and they open there too. */
+    if (!details_shown)
+        screen->details->cursor = 0;
     /* Left alone, the log shows the latest. */
     if (screen->focus != PANE_LOG && !screen->log->paused)
         view_select(screen->log, UINT_MAX);

@@ -118,6 +118,10 @@ static GArray *ports_in_sight(Screen *screen)
     }
     if (selected)
         g_array_append_val(ports, selected);
+    /* The details show both ends. */
+    PortId far = selected ? port_id(fabric_port(screen->session->fabric, selected)->peer) : 0;
+    if (far && screen->details_shown)
+        g_array_append_val(ports, far);
     g_array_sort(ports, compare_ids);
     return ports;
 }

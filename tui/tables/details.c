@@ -1,6 +1,7 @@
 /* Details are a table's columns turned on their side. */
 #include "tui/tables/details.h"
 
+#include "backend/fabric/counters.h"
 #include "backend/fabric/port.h"
 #include "tui/tables/ports.h"
 #include "tui/text/text.h"
@@ -48,22 +49,42 @@ static bool is_about_peer(const Column *column)
     return strstr(column->name, "peer") != NULL;
 }
 
+static bool has_counted(const Port *port, Counter counter)
+{
+    uint64_t value;
+
+    return port && counter_value(port, counter, &value) && value;
+}
+
+static bool leads_port(const Column *column, const Port *near, const Port *far)
+{
+    static const char *const always[] = {"node",  "port", "state",         "phys", "width",
+                                         "speed", "note", "counters_note", NULL};
+
+    for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
+        if (g_str_equal(column->name, counter_info[counter].name))
+            return has_counted(near, counter) || has_counted(far, counter);
+    return g_strv_contains(always, column->name);
+}
+
 static GArray *details_of(const Table *table, const void *near, const void *far, Session *session)
 {
     g_autoptr(GPtrArray) columns = table_columns(table);
     GArray *details = g_array_new(FALSE, FALSE, sizeof(Detail));
+    unsigned leading = 0;
 
     g_array_set_clear_func(details, clear_detail);
     for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
-        Detail detail = {label_of(column)};
+        Detail detail = {label_of(column),
+                         .leads = table == &ports_table && leads_port(column, near, far)};
 
         detail.near = show(column, near, session, &detail.near_tone);
         detail.far = show(column, far, session, &detail.far_tone);
         if (is_about_peer(column) || (!*detail.near && !*detail.far))
             clear_detail(&detail);
         else
-            g_array_append_val(details, detail);
+            g_array_insert_val(details, detail.leads ? leading++ : details->len, detail);
     }
     return details;
 }

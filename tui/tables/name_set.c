@@ -9,13 +9,16 @@
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (16 << 20)
+/* Up to so many parts are quicker to search for than to look up. */
+#define FEW_PARTS 32
 
 enum { UNTRIED, ABSENT, PRESENT };
 
 struct NameSet {
     GPtrArray *names;  /* in folded case */
-    GHashTable *exact; /* the same names; NULL if they are parts */
-    bool has_guids;
+    GHashTable *table; /* the same names */
+    size_t shortest, longest;
+    bool exact, has_guids;
     GString *folded;
 
     /* A node stands in many rows, so each answer is kept. */
@@ -25,7 +28,7 @@ struct NameSet {
     Fabric *scratch; /* its one node takes each bare name, to learn its short forms */
 };
 
-static const char *fold(NameSet *set, const char *text)
+static char *fold(NameSet *set, const char *text)
 {
     GString *folded = set->folded;
     bool is_ascii = true;
@@ -96,8 +99,9 @@ NameSet *name_set_new(const char *text, bool exact, GError **error)
     set->folded = g_string_new(NULL);
     set->by_node = g_byte_array_new();
     set->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (exact || *text == '@' || strchr(text, '['))
-        set->exact = g_hash_table_new(g_str_hash, g_str_equal);
+    set->table = g_hash_table_new(g_str_hash, g_str_equal);
+    set->exact = exact || *text == '@' || strchr(text, '[');
+    set->shortest = SIZE_MAX;
     if (!add_names(set, text, error))
         return NULL;
     for (unsigned i = 0; i < set->names->len; i++) {
@@ -106,8 +110,9 @@ NameSet *name_set_new(const char *text, bool exact, GError **error)
         g_free(set->names->pdata[i]);
         set->names->pdata[i] = name;
         set->has_guids |= g_str_has_prefix(name, "0x");
-        if (set->exact)
-            g_hash_table_add(set->exact, name);
+        set->shortest = MIN(set->shortest, strlen(name));
+        set->longest = MAX(set->longest, strlen(name));
+        g_hash_table_add(set->table, name);
     }
     return g_steal_pointer(&set);
 }
@@ -116,7 +121,7 @@ void name_set_free(NameSet *set)
 {
     if (!set)
         return;
-    g_clear_pointer(&set->exact, g_hash_table_unref);
+    g_hash_table_unref(set->table);
     g_clear_pointer(&set->scratch, fabric_free);
     g_ptr_array_unref(set->names);
     g_string_free(set->folded, TRUE);
@@ -125,15 +130,34 @@ void name_set_free(NameSet *set)
     g_free(set);
 }
 
+/* Looks up each stretch of the name that is as long as some part. */
+static bool has_stretch(const NameSet *set, char *name)
+{
+    for (size_t left = strlen(name); left >= set->shortest; left--, name++) {
+        for (size_t length = set->shortest; length <= MIN(left, set->longest); length++) {
+            char after = name[length];
+
+            name[length] = '\0';
+            if (g_hash_table_contains(set->table, name))
+                return true;
+            name[length] = after;
+        }
+    }
+    return false;
+}
+
 static bool has(NameSet *set, const char *name)
 {
     if (!name)
         return false;
-    name = fold(set, name);
+
+    char *folded = fold(set, name);
     if (set->exact)
-        return g_hash_table_contains(set->exact, name);
+        return g_hash_table_contains(set->table, folded);
+    if (set->names->len > FEW_PARTS)
+        return has_stretch(set, folded);
     for (unsigned i = 0; i < set->names->len; i++)
-        if (strstr(name, set->names->pdata[i]))
+        if (strstr(folded, set->names->pdata[i]))
             return true;
     return false;
 }

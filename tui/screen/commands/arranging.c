@@ -168,6 +168,8 @@ void run_mark(Call *call)
             if (!row->kind)
                 mark_row(view, row, true);
         }
+        if (!g_hash_table_size(view->screen->marks))
+            call_say(call, SEVERITY_INFO, "nothing was marked: that takes unfolded rows of a list");
     } else if (!call->arg_count && row) {
         mark_row(view, row, !screen_is_marked(view->screen, view_selected_port(view)));
         if (view->type->step)

@@ -13,7 +13,8 @@
 #define LATEST_EVENTS 3
 #define HISTORY_EVENTS 50
 
-static void add_facts(View *view, GArray *details, int width)
+/* Those that lead, or the others; both line up alike. */
+static void add_facts(View *view, const GArray *details, bool leading, int width)
 {
     int label_width = 0, near_width = 0, far_width = 0;
 
@@ -29,8 +30,11 @@ static void add_facts(View *view, GArray *details, int width)
     if (near_width + far_width > room)
         near_width = MIN(near_width, MAX(room / 2, room - far_width));
 
+    page_add_gap(view);
     for (unsigned i = 0; i < details->len; i++) {
         const Detail *detail = &g_array_index(details, Detail, i);
+        if (detail->leads != leading)
+            continue;
         g_autoptr(GPtrArray) near = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GPtrArray) far = g_ptr_array_new_with_free_func(g_free);
         wrap_text(far, detail->far ?: "", room - near_width);
@@ -43,7 +47,6 @@ static void add_facts(View *view, GArray *details, int width)
                                      style_of_tone(detail->far_tone), label_width + near_width}});
         }
     }
-    g_array_unref(details);
 }
 
 static void add_graph(View *view, const Port *port, Series series, char *label, const char *unit)
@@ -139,17 +142,16 @@ static void build(View *view)
         return;
 
     g_autoptr(GPtrArray) history = history_of(view->session->events, port);
+    g_autoptr(GArray) facts =
+        port->number ? port_details(port, view->session) : node_details(port->node, view->session);
     bool graphs_first = subject->type->rankings != NULL;
     if (graphs_first)
         add_graphs(view, port);
+    add_facts(view, facts, true, width);
     add_events(view, "History", history, 0, LATEST_EVENTS);
-    page_add_gap(view);
-    add_facts(view,
-              port->number ? port_details(port, view->session)
-                           : node_details(port->node, view->session),
-              width);
     if (!graphs_first)
         add_graphs(view, port);
+    add_facts(view, facts, false, width);
     add_events(view, "Earlier history", history, LATEST_EVENTS, HISTORY_EVENTS);
 }
 

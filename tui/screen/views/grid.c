@@ -90,9 +90,11 @@ static void draw_caption(View *view, const Row *row, const Fields *fields, Pen *
 
     view->type->caption(view, row, &caption);
     int width = MAX(fields->name_width, fields->at[0].width) - row_indent(view, row);
+    /* Among the rows of a table, its text starts at the second column. */
+    if (!row->port && row->depth && fields->count > 1)
+        width = fields->at[1].x - pen->x - 2;
     if (!row->port)
-        width = MAX(draw_width(caption.name.text),
-                    row->depth ? fields->at[0].width - row_indent(view, row) - 1 : width);
+        width = MAX(width, draw_width(caption.name.text));
     pen_field(pen, caption.style, caption.name.text, width, FIT_NAME);
     pen_text(pen, STYLE_PLAIN, "  ");
     pen_text(pen, caption.style == STYLE_DIM ? STYLE_DIM : STYLE_PLAIN, caption.text);
@@ -173,16 +175,28 @@ static void draw_titles(View *view, const Fields *fields, Pen *pen)
         pen_text(pen, STYLE_KEY, "←");
 }
 
+static const char *why_empty(View *view)
+{
+    const Session *session = view->session;
+
+    if (!session->discovered && session_shortfall(session) && view->query && !view->type->follows)
+        return session_shortfall(session)->message;
+    if (view->filter_text && session->discovered)
+        return "Nothing matches the filter.";
+    if (view->trouble_only && session->discovered)
+        return "No port is in trouble.";
+    return (view->type->why_empty ? view->type->why_empty(view) : NULL) ?: "Nothing to show.";
+}
+
 static void draw_empty(View *view)
 {
-    Pen pen = pen_at(view->area, view->area.height > 6);
-    const char *why = view->type->why_empty ? view->type->why_empty(view) : NULL;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
-    if (view->filter_text && view->session->discovered)
-        why = "Nothing matches the filter.";
-    else if (view->trouble_only && view->session->discovered)
-        why = "No port is in trouble.";
-    pen_printf(&pen, STYLE_DIM, " %s", why ?: "Nothing to show.");
+    wrap_text(lines, why_empty(view), view->area.width - 2);
+    for (unsigned i = 0; i < lines->len; i++) {
+        Pen pen = pen_at(view->area, (view->area.height > 6) + (int)i);
+        pen_printf(&pen, STYLE_DIM, " %s", (char *)lines->pdata[i]);
+    }
 }
 
 /* The row that stands on a line: the first line keeps showing what the rows below it lie under. */

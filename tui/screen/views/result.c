@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     Port *port;
+    bool only_about; /* as in a Row */
     KeptCell cells[];
 } KeptRow;
 
@@ -41,6 +42,8 @@ static KeptRow *keep_row(Result *result, const Table *table, const GPtrArray *co
     KeptRow *kept = g_malloc(sizeof(KeptRow) + columns->len * sizeof(KeptCell));
 
     kept->port = table->port ? table->port(row, session) : NULL;
+    kept->only_about =
+        (table == &problems_table || table == &diff_table) && !problem_offers_ports(row);
     for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
         bool has_text = column_holds_text(column);
@@ -89,7 +92,8 @@ static void free_result(void *state)
 
 static void build(View *view)
 {
-    const GPtrArray *all = ((Result *)view->state)->rows;
+    const Result *result = view->state;
+    const GPtrArray *all = result->rows;
     const Table *table = view->query->table;
     g_autoptr(GPtrArray) rows = g_ptr_array_sized_new(all->len);
 
@@ -99,7 +103,9 @@ static void build(View *view)
     for (unsigned i = 0; i < rows->len; i++) {
         const Port *port = table->port ? table->port(rows->pdata[i], view->session) : NULL;
         if (!view->trouble_only || (port && port_trouble(view->session, port)))
-            view_add(view, (Row){(RowKey)rows->pdata[i], rows->pdata[i], port_id(port)});
+            view_add(view, (Row){(RowKey)rows->pdata[i], rows->pdata[i], port_id(port),
+                                 .only_about =
+                                     result->columns && ((KeptRow *)rows->pdata[i])->only_about});
     }
 }
 
@@ -108,7 +114,7 @@ static void explain(View *view, const Row *row, View *details)
 {
     g_autoptr(GPtrArray) columns = table_columns(view->query->table);
 
-    for (unsigned i = 0; ((Result *)view->state)->columns && i < columns->len; i++) {
+    for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
         Cell cell;
         const char *text = column_show(column, row->item, view->session, &cell);
@@ -118,18 +124,14 @@ static void explain(View *view, const Row *row, View *details)
     }
 }
 
-static const ViewType result_view = {
-    .name = SCOPE_LIST,
-    .hints = (const Hint[]){{"jump", "go to port"},
-                            {"open", "details"},
-                            {"filter", "filter"},
-                            {"sort", "sort"},
-                            {"prompt 'write '", "write"},
-                            {0}},
-    .build = build,
-    .explain = explain,
-    .free_state = free_result,
-};
+static const Hint hints[] = {{"jump", "go to port"},       {"open", "details"},
+                             {"filter", "filter"},         {"sort", "sort"},
+                             {"prompt 'write '", "write"}, {0}};
+
+#define RESULT_MEMBERS .name = SCOPE_LIST, .hints = hints, .build = build, .free_state = free_result
+
+static const ViewType live_view = {RESULT_MEMBERS},
+                      kept_view = {RESULT_MEMBERS, .explain = explain};
 
 static bool rows_outlive_command(const Table *table)
 {
@@ -140,8 +142,8 @@ static bool rows_outlive_command(const Table *table)
 View *result_view_new(Screen *screen, const Query *query, const GPtrArray *rows)
 {
     Result *result = g_new0(Result, 1);
-    View *view = view_new(screen, &result_view, result);
     const Table *table = query->table;
+    View *view = view_new(screen, rows_outlive_command(table) ? &live_view : &kept_view, result);
 
     result->rows = g_ptr_array_sized_new(rows->len);
     if (rows_outlive_command(table)) {

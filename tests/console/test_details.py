@@ -1,0 +1,41 @@
+"""The details pane and its preview on a small screen, and what an empty view says."""
+import pytest
+
+LEAF = "pod00-leaf01"
+
+
+@pytest.fixture
+def small(lab, console):
+    lab.do("counters", LEAF, 2, "rcv_errors=77")
+    lab.do("degrade", LEAF, 2, "1x")
+    lab.do("sweep")
+    screen = console(env=lab.env)
+    screen.wait_for("16 hosts .*traps live")
+    return screen
+
+
+def test_errors_show_without_scrolling_and_both_ends_have_fdr10(small):
+    small.command(f"jump {LEAF} 2")
+    small.press("d")
+    small.wait_for(r"^ Rcv errors +77 +0$")
+    assert "Symbol errors" not in small.text()
+    small.resize(80, 120)
+    small.wait_for(r"^ FDR10 +\w+ +\w+$")
+
+
+def test_the_preview_is_not_scrolled_with_the_details(small):
+    small.press("2")
+    small.wait_for("Next: ")
+    small.press("d", "]", "]")
+    small.wait_gone("Next: ")
+    small.press("d")
+    small.wait_for("Next: ")
+
+
+def test_why_there_is_no_picture_outlasts_a_key(lab, console):
+    lab.do("fault", "lose-request")
+    screen = console("-t", "20", env=lab.env)
+    screen.wait_for("does not answer")
+    screen.press("2")
+    screen.wait_until(lambda: "go to port" in (text := screen.text())
+                      and "does not answer" in text, "the reason in another view")
