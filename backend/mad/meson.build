@@ -3,6 +3,7 @@ backend_sources += files(
   'device.c',
   'local_port.c',
   'notice.c',
+  'pace.c',
   'packet.c',
   'performance.c',
   'port_edit.c',

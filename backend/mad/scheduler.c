@@ -1,25 +1,22 @@
 #include "backend/mad/scheduler.h"
 
+#include "backend/mad/pace.h"
 #include "backend/mad/packet.h"
 
 #include <string.h>
 
-#define ATTEMPTS 3
-/* While packets are being lost, three silences in a row do not yet prove a node dead. */
-#define ATTEMPTS_UNDER_LOSS 6
-#define LOSS_MEMORY (30 * G_TIME_SPAN_SECOND)
+#define PACKETS_PER_RUN 256
 
-/* A request gives up its place after this many round trips, but never sooner than a busy switch
- * processor may take. The overdue ones are limited too. */
-#define OVERDUE_ROUND_TRIPS 8
-#define OVERDUE_AT_LEAST (50 * G_TIME_SPAN_MILLISECOND)
-#define MAX_OVERDUE 64
+/* Linux 6.17 holds back an agent's SMPs beyond 128 unanswered ones. With a full window, and two
+ * attempts of each request open, this keeps within that. */
+#define MAX_OVERDUE 56
 
 /* The kernel reports timeouts, but not a send that failed or a reply that we threw away. */
-#define DEADLINE_SLACK (250 * G_TIME_SPAN_MILLISECOND)
+#define DEADLINE_SLACK G_TIME_SPAN_SECOND
 
-#define ANSWERS_TO_WIDEN 100
-#define PACKETS_PER_RUN 256
+/* A MAD's ID is its transaction's number, followed by that of the attempt. */
+#define ATTEMPT_BITS 3
+G_STATIC_ASSERT(MOST_ATTEMPTS <= 1 << ATTEMPT_BITS);
 
 struct Transaction {
     GList link;
@@ -27,10 +24,10 @@ struct Transaction {
     Scheduler *scheduler;
     MadHandler *handler; /* NULL once cancelled */
     void *data;
-    int64_t sent_at;
-    uint32_t id; /* 0 while it waits to be sent */
+    int64_t sent_at[MOST_ATTEMPTS];
+    uint32_t number;
     uint8_t attempts;
-    bool was_lost;
+    bool is_sent; /* and not waiting to be sent again */
     MadRequest request;
     uint8_t payload[];
 };
@@ -44,19 +41,17 @@ typedef struct {
     GQueue waiting[PRIORITY_COUNT];
     GArray *sources[PRIORITY_COUNT];
     GQueue awaiting, overdue; /* both oldest first */
-    unsigned window, full_window, answers;
-    int64_t round_trip, narrowed_at;
+    Pace pace;
 } LaneState;
 
 struct Scheduler {
     Device *device;
-    unsigned timeout_ms;
     LaneState lanes[LANE_COUNT];
     GQueue unsent;
     GQueue patient; /* sent with a timeout of their own, outside the windows */
-    GHashTable *by_id;
-    uint32_t last_id;
-    int64_t now, lossy_until;
+    GHashTable *by_number;
+    uint32_t last_number;
+    int64_t now, wait_began;
     MadListener *listener;
     void *listener_data;
 };
@@ -67,13 +62,6 @@ static LaneState *lane_of(const Transaction *transaction)
     bool is_smp = class == MAD_DIRECTED || class == MAD_LID_ROUTED;
 
     return &transaction->scheduler->lanes[is_smp ? LANE_SMP : LANE_GENERAL];
-}
-
-static unsigned timeout_of(const Transaction *transaction)
-{
-    unsigned own = transaction->request.timeout_ms;
-
-    return own ? own : transaction->scheduler->timeout_ms;
 }
 
 static void leave_queue(Transaction *transaction)
@@ -89,17 +77,10 @@ static void move_to(Transaction *transaction, GQueue *queue)
     transaction->queue = queue;
 }
 
-/* From here on a reply to the attempt matches nothing. */
-static void end_attempt(Transaction *transaction)
-{
-    leave_queue(transaction);
-    g_hash_table_remove(transaction->scheduler->by_id, GUINT_TO_POINTER(transaction->id));
-    transaction->id = 0;
-}
-
 static void finish(Transaction *transaction, MadReply reply)
 {
-    end_attempt(transaction);
+    leave_queue(transaction);
+    g_hash_table_remove(transaction->scheduler->by_number, GUINT_TO_POINTER(transaction->number));
     reply.request = &transaction->request;
     if (transaction->handler)
         transaction->handler(&reply, transaction->data);
@@ -111,12 +92,11 @@ Scheduler *scheduler_new(Device *device, unsigned window, unsigned timeout_ms)
     Scheduler *scheduler = g_new0(Scheduler, 1);
 
     scheduler->device = device;
-    scheduler->timeout_ms = MAX(timeout_ms, 1);
-    scheduler->by_id = g_hash_table_new(NULL, NULL);
+    scheduler->by_number = g_hash_table_new(NULL, NULL);
     for (Lane i = 0; i < LANE_COUNT; i++) {
         LaneState *lane = &scheduler->lanes[i];
 
-        lane->window = lane->full_window = i == LANE_SMP ? MAX(window, 1) : GENERAL_WINDOW;
+        lane->pace = pace_new(i == LANE_SMP ? window : GENERAL_WINDOW, timeout_ms);
         for (Priority priority = 0; priority < PRIORITY_COUNT; priority++)
             lane->sources[priority] = g_array_new(FALSE, FALSE, sizeof(Source));
     }
@@ -141,7 +121,7 @@ void scheduler_free(Scheduler *scheduler)
     }
     free_all(&scheduler->unsent);
     free_all(&scheduler->patient);
-    g_hash_table_unref(scheduler->by_id);
+    g_hash_table_unref(scheduler->by_number);
     g_free(scheduler);
 }
 
@@ -171,7 +151,7 @@ void scheduler_cancel(Transaction *transaction)
 {
     transaction->handler = NULL;
     /* One that is on the wire keeps its place in the window. */
-    if (!transaction->id)
+    if (!transaction->is_sent)
         finish(transaction, (MadReply){0});
 }
 
@@ -206,24 +186,49 @@ static Transaction *next_to_send(LaneState *lane)
     return NULL;
 }
 
-/* Each attempt has its own ID, and the kernel does not retry: that way loss shows. */
+static bool is_repeatable(const MadRequest *request)
+{
+    return !request->timeout_ms && (request->repeatable || request->method == IB_MAD_METHOD_GET ||
+                                    request->method == IB_MAD_METHOD_GET_TABLE);
+}
+
+static bool may_repeat(const Transaction *transaction)
+{
+    return transaction->handler && is_repeatable(&transaction->request) &&
+           transaction->attempts <
+               pace_attempts(&lane_of(transaction)->pace, transaction->scheduler->now);
+}
+
+static int64_t timeout_of(const Transaction *transaction)
+{
+    unsigned own_ms = transaction->request.timeout_ms;
+
+    return own_ms ? own_ms * G_TIME_SPAN_MILLISECOND
+                  : pace_timeout(&lane_of(transaction)->pace, transaction->scheduler->now);
+}
+
+/* The kernel does not retry, and each attempt has its own ID: that way loss shows. The kernel drops
+ * an answer that comes after its timeout, so the first attempt stays open while others are made. */
 static void send_attempt(Scheduler *scheduler, Transaction *transaction)
 {
     const MadRequest *request = &transaction->request;
+    unsigned timeouts = !transaction->attempts && is_repeatable(request) ? USUAL_ATTEMPTS : 1;
     uint8_t mad[IB_MAD_SIZE];
 
-    if (++scheduler->last_id == 0)
-        scheduler->last_id = 1;
-    packet_encode(request, scheduler->last_id, mad);
+    if (!transaction->number) {
+        scheduler->last_number = scheduler->last_number % (UINT32_MAX >> ATTEMPT_BITS) + 1;
+        transaction->number = scheduler->last_number;
+        g_hash_table_insert(scheduler->by_number, GUINT_TO_POINTER(transaction->number),
+                            transaction);
+    }
+    packet_encode(request, transaction->number << ATTEMPT_BITS | transaction->attempts, mad);
     if (!device_send(scheduler->device, request->class, &request->address, mad,
-                     timeout_of(transaction))) {
+                     timeouts * timeout_of(transaction) / G_TIME_SPAN_MILLISECOND)) {
         move_to(transaction, &scheduler->unsent);
         return;
     }
-    transaction->id = scheduler->last_id;
-    transaction->attempts++;
-    transaction->sent_at = scheduler->now;
-    g_hash_table_insert(scheduler->by_id, GUINT_TO_POINTER(transaction->id), transaction);
+    transaction->sent_at[transaction->attempts++] = scheduler->now;
+    transaction->is_sent = true;
     move_to(transaction,
             request->timeout_ms ? &scheduler->patient : &lane_of(transaction)->awaiting);
 }
@@ -234,58 +239,36 @@ static void fill_windows(Scheduler *scheduler)
     for (LaneState *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
         Transaction *next;
 
-        while (lane->awaiting.length < lane->window && scheduler->unsent.length < PACKETS_PER_RUN &&
-               (next = next_to_send(lane)))
+        while (lane->awaiting.length < lane->pace.window &&
+               scheduler->unsent.length < PACKETS_PER_RUN && (next = next_to_send(lane)))
             send_attempt(scheduler, next);
     }
 }
 
-static bool is_repeatable(const MadRequest *request)
-{
-    return !request->timeout_ms && (request->repeatable || request->method == IB_MAD_METHOD_GET ||
-                                    request->method == IB_MAD_METHOD_GET_TABLE);
-}
-
-static bool retry(Transaction *transaction)
-{
-    const MadRequest *request = &transaction->request;
-    Scheduler *scheduler = transaction->scheduler;
-    unsigned limit = scheduler->now < scheduler->lossy_until ? ATTEMPTS_UNDER_LOSS : ATTEMPTS;
-
-    if (!transaction->handler || !is_repeatable(request) || transaction->attempts >= limit)
-        return false;
-    end_attempt(transaction);
-    move_to(transaction, &lane_of(transaction)->waiting[request->priority]);
-    return true;
-}
-
 static void attempt_failed(Transaction *transaction)
 {
-    transaction->was_lost = true;
-    if (!retry(transaction))
+    transaction->is_sent = false;
+    if (may_repeat(transaction))
+        move_to(transaction, &lane_of(transaction)->waiting[transaction->request.priority]);
+    else
         finish(transaction, (MadReply){.outcome = MAD_SILENT});
 }
 
-/* An answer to a repeated request proves that the first was lost; a dead node's silence does not.
- * The window halves once for each round of losses, and widens again slowly. */
-static void adapt_window(Scheduler *scheduler, const Transaction *transaction)
+static void take_answer(Transaction *transaction, unsigned attempt, MadReply reply)
 {
-    LaneState *lane = lane_of(transaction);
+    Scheduler *scheduler = transaction->scheduler;
+    Pace *pace = &lane_of(transaction)->pace;
+    int64_t sent_at = transaction->sent_at[attempt];
 
-    if (transaction->request.timeout_ms)
+    /* "Busy" is no refusal. It counts as silence, so that the next attempt waits a timeout. */
+    if (reply.status & IB_MAD_STS_BUSY && is_repeatable(&transaction->request))
         return;
-    lane->round_trip += (scheduler->now - transaction->sent_at - lane->round_trip) / 16;
-    if (transaction->was_lost) {
-        scheduler->lossy_until = scheduler->now + LOSS_MEMORY;
-        if (scheduler->now - lane->narrowed_at > scheduler->timeout_ms * G_TIME_SPAN_MILLISECOND) {
-            lane->window = MAX(lane->window / 2, MIN(lane->full_window, 2));
-            lane->narrowed_at = scheduler->now;
-        }
-        lane->answers = 0;
-    } else if (lane->window < lane->full_window && ++lane->answers >= ANSWERS_TO_WIDEN) {
-        lane->window++;
-        lane->answers = 0;
+    if (!transaction->request.timeout_ms) {
+        pace_note_answer(pace, scheduler->now, scheduler->now - sent_at, attempt > 0);
+        /* Only up to the last wait, in which it may be this process that stood still. */
+        pace_note_delay(pace, scheduler->now, scheduler->wait_began - sent_at);
     }
+    finish(transaction, reply);
 }
 
 static void handle_packet(Scheduler *scheduler, const MadPacket *packet)
@@ -296,37 +279,40 @@ static void handle_packet(Scheduler *scheduler, const MadPacket *packet)
         return;
     }
 
+    uint32_t id = packet_transaction_id(packet);
+    unsigned attempt = id % (1 << ATTEMPT_BITS);
     Transaction *transaction =
-        g_hash_table_lookup(scheduler->by_id, GUINT_TO_POINTER(packet_transaction_id(packet)));
-    if (!transaction)
+        g_hash_table_lookup(scheduler->by_number, GUINT_TO_POINTER(id >> ATTEMPT_BITS));
+    if (!transaction || attempt >= transaction->attempts)
         return;
 
     MadReply reply = {.request = &transaction->request};
-    if (packet->timed_out || !packet_decode(packet, &reply)) {
+    if (!packet->timed_out && packet_decode(packet, &reply))
+        take_answer(transaction, attempt, reply);
+    else if (transaction->is_sent && attempt + 1 == transaction->attempts)
         attempt_failed(transaction);
-        return;
-    }
-    /* "Busy" is no refusal. It counts as silence, so that the next attempt waits a timeout. */
-    if (reply.status & IB_MAD_STS_BUSY && is_repeatable(&transaction->request))
-        return;
-    adapt_window(scheduler, transaction);
-    finish(transaction, reply);
+}
+
+static int64_t last_sent_at(const Transaction *transaction)
+{
+    return transaction->sent_at[transaction->attempts - 1];
 }
 
 static int64_t overdue_time(const LaneState *lane)
 {
     if (!lane->awaiting.head || lane->overdue.length >= MAX_OVERDUE)
         return INT64_MAX;
-    return ((Transaction *)lane->awaiting.head->data)->sent_at +
-           MAX(lane->round_trip * OVERDUE_ROUND_TRIPS, OVERDUE_AT_LEAST);
+    return last_sent_at(lane->awaiting.head->data) + pace_overdue_after(&lane->pace);
 }
 
+/* Our clock says when to try again; when to give up is left to the kernel's. */
 static int64_t first_deadline(const GQueue *queue)
 {
     const Transaction *first = queue->head ? queue->head->data : NULL;
 
-    return first ? first->sent_at + timeout_of(first) * G_TIME_SPAN_MILLISECOND + DEADLINE_SLACK
-                 : INT64_MAX;
+    if (!first)
+        return INT64_MAX;
+    return last_sent_at(first) + timeout_of(first) + (may_repeat(first) ? 0 : DEADLINE_SLACK);
 }
 
 static void fail_expired(Scheduler *scheduler, GQueue *queue)
@@ -353,6 +339,7 @@ static int shorten_wait(const Scheduler *scheduler, int timeout_ms)
     for (const LaneState *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
         until = MIN(until, overdue_time(lane));
         until = MIN(until, first_deadline(&lane->overdue));
+        until = MIN(until, first_deadline(&lane->awaiting));
     }
     if (scheduler->unsent.head || until <= scheduler->now)
         return 0;
@@ -365,6 +352,7 @@ void scheduler_run(Scheduler *scheduler, int timeout_ms, int wake_fd)
     MadPacket packet;
 
     fill_windows(scheduler);
+    scheduler->wait_began = scheduler->now;
     device_wait(scheduler->device, shorten_wait(scheduler, timeout_ms), wake_fd);
     scheduler->now = g_get_monotonic_time();
     for (; handled < PACKETS_PER_RUN && device_receive(scheduler->device, &packet); handled++) {
