@@ -17,6 +17,8 @@ subdir('files')
 subdir('ipoib')
 subdir('jobs')
 subdir('mad')
+subdir('netdisc')
+subdir('sysfs')
 
 backend = declare_dependency(
   link_with: static_library('backend', backend_sources,

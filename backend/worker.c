@@ -57,7 +57,7 @@ static void take_requests(Worker *worker)
 
 static void apply_changes(Fabric *fabric, void *changes)
 {
-    changes_apply(fabric, changes);
+    mirror_apply(fabric, changes);
 }
 
 /* Puts the fabric's changes in front of the updates, which may speak of them. */
@@ -75,7 +75,7 @@ static void add_changes(Worker *worker)
         return;
 
     Update *update = g_new(Update, 1);
-    *update = (Update){.apply = apply_changes, .data = changes_collect(fabric)};
+    *update = (Update){.apply = apply_changes, .data = mirror_collect(fabric)};
     g_queue_push_head(updates, update);
     worker->sent_at = now;
     worker->sent_revision = fabric->revision;
@@ -135,7 +135,7 @@ static bool start(Worker *worker, const Settings *settings, WorkerMode mode, GEr
         return false;
     }
     if (mode == WORKER_THREAD) {
-        changes_track(own);
+        mirror_track(own);
         worker->fabric->status = own->status;
         worker->requests_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
         worker->updates_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

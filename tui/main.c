@@ -1,4 +1,4 @@
-#include "backend/files/netdisc.h"
+#include "backend/netdisc/netdisc.h"
 #include "tui/commands/calls.h"
 #include "tui/commands/help.h"
 #include "tui/config/config.h"

@@ -2,7 +2,7 @@
 
 #include "backend/fabric/fabric.h"
 #include "backend/ipoib/netlink.h"
-#include "backend/mad/local_port.h"
+#include "backend/sysfs/local_port.h"
 
 #include <arpa/inet.h>
 #include <linux/if_arp.h>

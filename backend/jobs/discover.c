@@ -1,11 +1,11 @@
 /* The first picture of the fabric. */
 #include "backend/fabric/error.h"
 #include "backend/fabric/port.h"
-#include "backend/files/netdisc.h"
 #include "backend/jobs/chronicle.h"
 #include "backend/jobs/explore.h"
 #include "backend/jobs/memory.h"
 #include "backend/jobs/watch.h"
+#include "backend/netdisc/netdisc.h"
 #include "backend/requests/survey.h"
 
 #define NETDISC_POLL_MS 10

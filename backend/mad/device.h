@@ -1,7 +1,7 @@
 /* The local port's umad descriptors and agents. */
 #pragma once
 
-#include "backend/mad/local_port.h"
+#include "backend/sysfs/local_port.h"
 
 #define PERMISSIVE_LID 0xffff
 

@@ -1,7 +1,6 @@
 backend_sources += files(
   'attributes.c',
   'device.c',
-  'local_port.c',
   'notice.c',
   'pace.c',
   'packet.c',

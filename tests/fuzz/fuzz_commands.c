@@ -2,7 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tui/commands/invocation.h"
 #include "tui/screen/keys.h"
-#include "tui/text.h"
+#include "tui/text/text.h"
 
 /* Joined and split again, words stay the same. */
 static void check_quoting(char **words)

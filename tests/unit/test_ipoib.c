@@ -1,7 +1,7 @@
 /* No kernel makes a 20-byte link address without hardware, so these messages stand in for its. */
 #include "backend/ipoib/neighbour.h"
 #include "backend/ipoib/netlink.h"
-#include "backend/mad/local_port.h"
+#include "backend/sysfs/local_port.h"
 
 #include <arpa/inet.h>
 #include <linux/if_arp.h>

@@ -1,7 +1,7 @@
 #include "tui/session/session.h"
 
 #include "backend/files/dump.h"
-#include "backend/files/netdisc.h"
+#include "backend/netdisc/netdisc.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/calls.h"
 #include "tui/session/signals.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/fabric/fabric.h"
-#include "backend/mad/local_port.h"
 #include "backend/requests/test_trap.h"
+#include "backend/sysfs/local_port.h"
 
 unsigned test_trap_number(TestTrap trap);
 

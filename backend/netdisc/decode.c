@@ -2,7 +2,7 @@
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 #include "backend/files/dump.h"
-#include "backend/files/netdisc_child.h"
+#include "backend/netdisc/child.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "backend/mad/local_port.h"
+#include "backend/sysfs/local_port.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"

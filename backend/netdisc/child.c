@@ -1,7 +1,7 @@
 /* The only code that calls libibnetdisc. It runs in the child, and so may print and exit. */
-#include "backend/files/netdisc_child.h"
+#include "backend/netdisc/child.h"
 
-#include "backend/files/netdisc.h"
+#include "backend/netdisc/netdisc.h"
 
 #include <infiniband/ibnetdisc.h>
 #include <signal.h>

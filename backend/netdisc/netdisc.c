@@ -1,9 +1,9 @@
-#include "backend/files/netdisc.h"
+#include "backend/netdisc/netdisc.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
 #include "backend/files/dump.h"
-#include "backend/files/netdisc_child.h"
+#include "backend/netdisc/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,5 @@
+backend_sources += files(
+  'child.c',
+  'decode.c',
+  'netdisc.c',
+)
