@@ -2,11 +2,9 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
+#include "backend/files/json_file.h"
 #include "backend/files/state.h"
 
-#include <errno.h>
-#include <jansson.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,73 +24,95 @@ static char *safe_copy(const json_t *string)
                : NULL;
 }
 
-static Ack *ack_from_json(json_t *object)
+static bool get_number(const json_t *object, const char *key, int64_t least, int64_t most,
+                       int64_t *number)
 {
-    const char *kind, *guid;
-    json_int_t time, until;
-    Ack ack = {0};
+    const json_t *value = json_object_get(object, key);
 
-    if (json_unpack(object, "{s:s, s:s, s:i, s:i, s:F, s:I, s:I}", "kind", &kind, "node_guid",
-                    &guid, "port", &ack.port, "peer_port", &ack.peer_port, "measure", &ack.measure,
-                    "time", &time, "until", &until))
-        return NULL;
-    while (strcmp(problem_kinds[ack.kind].name, kind) != 0)
-        if (++ack.kind == PROBLEM_KIND_COUNT)
-            return NULL;
-    ack.guid = g_ascii_strtoull(guid, NULL, 16);
-    ack.time = time;
-    ack.until = until;
-    ack.node = safe_copy(json_object_get(object, "node"));
-    ack.peer = safe_copy(json_object_get(object, "peer"));
-    ack.text = safe_copy(json_object_get(object, "text"));
-    ack.user = safe_copy(json_object_get(object, "user"));
-    ack.reason = safe_copy(json_object_get(object, "reason"));
-    return memcpy(g_new(Ack, 1), &ack, sizeof ack);
+    *number = json_integer_value(value);
+    return json_is_integer(value) && *number >= least && *number <= most;
+}
+
+static bool get_kind(const json_t *object, ProblemKind *kind)
+{
+    const char *name = json_string_value(json_object_get(object, "kind"));
+
+    for (*kind = 0; *kind < PROBLEM_KIND_COUNT; ++*kind)
+        if (!g_strcmp0(problem_kinds[*kind].name, name))
+            return true;
+    return false;
+}
+
+/* Gives the key whose value is missing or makes no sense, or NULL. */
+static const char *fill_ack(Ack *ack, const json_t *object)
+{
+    const json_t *measure = json_object_get(object, "measure");
+    int64_t port, peer_port;
+
+    ack->node = safe_copy(json_object_get(object, "node"));
+    ack->peer = safe_copy(json_object_get(object, "peer"));
+    ack->text = safe_copy(json_object_get(object, "text"));
+    ack->user = safe_copy(json_object_get(object, "user"));
+    ack->reason = safe_copy(json_object_get(object, "reason"));
+    ack->measure = json_number_value(measure);
+    if (!get_kind(object, &ack->kind))
+        return "kind";
+    if (!guid_from_text(json_string_value(json_object_get(object, "node_guid")), &ack->guid))
+        return "node_guid";
+    if (!get_number(object, "port", -1, MAX_PORTS, &port))
+        return "port";
+    if (!get_number(object, "peer_port", -1, MAX_PORTS, &peer_port))
+        return "peer_port";
+    ack->port = (int)port;
+    ack->peer_port = (int)peer_port;
+    if (!json_is_number(measure) || ack->measure < 0 || ack->measure > (double)UINT64_MAX)
+        return "measure";
+    if (!get_number(object, "time", 0, LAST_UNIX_SECOND, &ack->time))
+        return "time";
+    if (!get_number(object, "until", 0, LAST_UNIX_SECOND, &ack->until))
+        return "until";
+    return ack->text ? NULL : "text";
 }
 
 static json_t *ack_to_json(const Ack *ack)
 {
-    g_autofree char *guid = g_strdup_printf(GUID_FORMAT, ack->guid);
-
-    return json_pack("{s:s, s:s, s:i, s:i, s:f, s:I, s:I, s:s?, s:s?, s:s?, s:s?, s:s?}", "kind",
-                     problem_kinds[ack->kind].name, "node_guid", guid, "port", ack->port,
-                     "peer_port", ack->peer_port, "measure", ack->measure, "time",
-                     (json_int_t)ack->time, "until", (json_int_t)ack->until, "node", ack->node,
-                     "peer", ack->peer, "text", ack->text, "user", ack->user, "reason",
-                     ack->reason);
+    return json_pack("{s:s, s:o, s:i, s:i, s:f, s:I, s:I, s:s?, s:s?, s:s, s:s?, s:s?}", "kind",
+                     problem_kinds[ack->kind].name, "node_guid", json_from_guid(ack->guid), "port",
+                     ack->port, "peer_port", ack->peer_port, "measure",
+                     CLAMP(ack->measure, 0, (double)UINT64_MAX), "time", (json_int_t)ack->time,
+                     "until", (json_int_t)ack->until, "node", ack->node, "peer", ack->peer, "text",
+                     ack->text, "user", ack->user, "reason", ack->reason);
 }
 
-/* Gives what is wrong with the file, or NULL. */
-static const char *take_acks(json_t *root, Acks *acks)
+static bool take_acks(const char *path, const json_t *list, Acks *acks, GError **error)
 {
-    json_t *list = json_object_get(root, "acks");
-
-    if (json_integer_value(json_object_get(root, "version")) > FORMAT_VERSION)
-        return "it was written by a newer ibconsole";
     for (size_t i = 0; i < json_array_size(list); i++) {
-        Ack *ack = ack_from_json(json_array_get(list, i));
-        if (!ack)
-            return "an entry is damaged; mend or remove the file";
+        Ack *ack = g_new0(Ack, 1);
+        const char *key = fill_ack(ack, json_array_get(list, i));
+
+        if (key) {
+            ack_free(ack);
+            return json_file_fail(path, error, "the \"%s\" of entry %zu makes no sense", key,
+                                  i + 1);
+        }
         acks_add(acks, ack);
     }
-    return json_is_array(list) ? NULL : "it is damaged; mend or remove the file";
+    return json_is_array(list) || json_file_fail(path, error, "it has no list of \"acks\"");
 }
 
 Acks *acks_read(const char *path, GError **error)
 {
     g_autoptr(Acks) acks = acks_new();
-    FILE *file = fopen(path, "re");
-    const char *fault = file || errno == ENOENT || errno == ENOTDIR ? NULL : g_strerror(errno);
+    GError *failure = NULL;
+    json_auto_t *root = json_file_read(path, FORMAT_VERSION, &failure);
 
-    if (file) {
-        json_t *root = json_loadf(file, 0, NULL);
-        fault = take_acks(root, acks);
-        json_decref(root);
-        fclose(file);
-    }
-    if (fault)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "cannot read %s: %s", path, fault);
-    return fault ? NULL : g_steal_pointer(&acks);
+    if (root)
+        take_acks(path, json_object_get(root, "acks"), acks, &failure);
+    if (!failure)
+        return g_steal_pointer(&acks);
+    failure->code = ERROR_INPUT;
+    g_propagate_error(error, failure);
+    return NULL;
 }
 
 static bool write_acks(const char *path, const Acks *acks, const GPtrArray *added, GError **error)
@@ -101,16 +121,11 @@ static bool write_acks(const char *path, const Acks *acks, const GPtrArray *adde
     json_t *list = json_array();
 
     for (unsigned i = 0; i < kept->len; i++)
-        json_array_append_new(list, ack_to_json(kept->pdata[i]));
+        list = json_appended(list, ack_to_json(kept->pdata[i]));
     for (unsigned i = 0; added && i < added->len; i++)
-        json_array_append_new(list, ack_to_json(added->pdata[i]));
-
-    json_t *root = json_pack("{s:i, s:o}", "version", FORMAT_VERSION, "acks", list);
-    char *text = json_dumps(root, JSON_INDENT(1));
-    bool written = state_write(path, text, strlen(text), error);
-    free(text);
-    json_decref(root);
-    return written;
+        list = json_appended(list, ack_to_json(added->pdata[i]));
+    return json_file_write(path, json_pack("{s:i, s:o}", "version", FORMAT_VERSION, "acks", list),
+                           error);
 }
 
 bool acks_update(const char *path, const GPtrArray *added, const GPtrArray *removed, GError **error)

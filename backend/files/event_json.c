@@ -3,13 +3,11 @@
 #include "backend/fabric/names.h"
 #include "backend/files/dump_scan.h"
 #include "backend/files/flat_json.h"
-
-#include <jansson.h>
+#include "backend/files/json_file.h"
 
 #define FORMAT_VERSION 1
 #define LONGEST_KIND 40
 #define JULIAN_DAY_OF_EPOCH 719163
-#define LAST_SECOND INT64_C(253402300799) /* of the year 9999, where GLib's calendar ends */
 
 static const char *const role_names[] = {"line", "summary", "amendment", "detail"};
 static const char *const effect_names[] = {"none", "lasting", "until_retrained"};
@@ -17,7 +15,7 @@ static const char *const effect_names[] = {"none", "lasting", "until_retrained"}
 static char *format_seconds(int64_t time)
 {
     g_autoptr(GDateTime) date =
-        g_date_time_new_from_unix_utc(CLAMP(time / G_USEC_PER_SEC, 0, LAST_SECOND));
+        g_date_time_new_from_unix_utc(CLAMP(time / G_USEC_PER_SEC, 0, LAST_UNIX_SECOND));
 
     return g_date_time_format(date, "%Y-%m-%dT%H:%M:%S");
 }
@@ -45,9 +43,8 @@ static void put_number(json_t *object, const char *key, int64_t number, int64_t 
 
 static void put_guid(json_t *object, const char *key, uint64_t guid)
 {
-    g_autofree char *text = guid ? g_strdup_printf(GUID_FORMAT, guid) : NULL;
-
-    put_text(object, key, text);
+    if (guid)
+        json_object_set_new(object, key, json_from_guid(guid));
 }
 
 char *event_to_json(const Event *event, int64_t writer)

@@ -12,6 +12,7 @@ backend_sources += files(
   'flat_json.c',
   'journal.c',
   'journal_scan.c',
+  'json_file.c',
   'last_seen.c',
   'output_file.c',
   'port_records.c',

@@ -1,16 +1,10 @@
 #include "backend/files/port_records.h"
 
 #include "backend/fabric/change/plan_text.h"
-#include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
-#include "backend/files/state.h"
-#include "backend/files/text_file.h"
-
-#include <jansson.h>
-#include <unistd.h>
+#include "backend/files/json_file.h"
 
 #define FORMAT_VERSION 1
-#define SIZE_LIMIT (256 << 20) /* more than with every link of a full subnet disabled */
 
 static const char *const link_edit_names[] = {"keep", "disable", "enable", "retrain", NULL};
 
@@ -46,20 +40,13 @@ void port_records_free(PortRecords *records)
     g_free(records);
 }
 
-static json_t *guid_to_json(uint64_t guid)
-{
-    g_autofree char *text = g_strdup_printf(GUID_FORMAT, guid);
-
-    return json_string(text);
-}
-
 static json_t *port_to_json(const RecordedPort *port)
 {
     if (!port->node_guid)
         return json_null();
-    return json_pack("{so si ss so si si si}", "node_guid", guid_to_json(port->node_guid), "port",
+    return json_pack("{so si ss so si si si}", "node_guid", json_from_guid(port->node_guid), "port",
                      port->number, "description", port->description, "port_guid",
-                     guid_to_json(port->port_guid), "type", port->type, "port_count",
+                     json_from_guid(port->port_guid), "type", port->type, "port_count",
                      port->port_count, "device_id", port->device_id);
 }
 
@@ -69,22 +56,13 @@ static json_t *hold_to_json(const Hold *hold)
         return json_null();
     return json_pack("{ss ss sI sI so}", "user", hold->user, "reason", hold->reason, "time",
                      (json_int_t)hold->time, "until", (json_int_t)hold->until, "drained",
-                     guid_to_json(hold->drained));
+                     json_from_guid(hold->drained));
 }
 
 static json_t *edit_to_json(const PortEdit *edit)
 {
     return json_pack("{ss si si si}", "link", link_edit_names[edit->link], "speeds", edit->speeds,
                      "widths", edit->widths, "fdr10", edit->fdr10);
-}
-
-/* Each of these gives NULL if a part cannot be written, so that none is silently left out. */
-static json_t *append(json_t *array, json_t *element)
-{
-    if (!json_array_append_new(array, element))
-        return array;
-    json_decref(array);
-    return NULL;
 }
 
 static json_t *ports_to_json(const GArray *ports, bool of_change)
@@ -94,10 +72,10 @@ static json_t *ports_to_json(const GArray *ports, bool of_change)
     FOR_EACH_RECORD(ports, record) {
         json_t *last = of_change ? edit_to_json(&record->undo) : json_boolean(record->confirmed);
 
-        array = append(array,
-                       json_pack("{so so so so}", "port", port_to_json(&record->port), "peer",
-                                 port_to_json(&record->peer), "hold", hold_to_json(&record->hold),
-                                 of_change ? "undo" : "confirmed", last));
+        array = json_appended(array, json_pack("{so so so so}", "port", port_to_json(&record->port),
+                                               "peer", port_to_json(&record->peer), "hold",
+                                               hold_to_json(&record->hold),
+                                               of_change ? "undo" : "confirmed", last));
     }
     return array;
 }
@@ -109,28 +87,22 @@ static json_t *changes_to_json(const GPtrArray *changes)
     for (unsigned i = 0; i < changes->len; i++) {
         const ChangeRecord *change = changes->pdata[i];
 
-        array = append(array,
-                       json_pack("{sI ss ss sI si sb so}", "time", (json_int_t)change->time, "user",
-                                 change->user, "action", action_name(change->action), "until",
-                                 (json_int_t)change->until, "pid", change->pid, "reported",
-                                 change->reported, "ports", ports_to_json(change->ports, true)));
+        array = json_appended(
+            array, json_pack("{sI ss ss sI si sb so}", "time", (json_int_t)change->time, "user",
+                             change->user, "action", action_name(change->action), "until",
+                             (json_int_t)change->until, "pid", change->pid, "reported",
+                             change->reported, "ports", ports_to_json(change->ports, true)));
     }
     return array;
 }
 
 bool port_records_write(const char *path, const PortRecords *records, GError **error)
 {
-    json_auto_t *root = json_pack("{si so so}", "version", FORMAT_VERSION, "disabled",
-                                  ports_to_json(records->disabled, false), "changes",
-                                  changes_to_json(records->changes));
-    g_autofree char *text = json_dumps(root, JSON_INDENT(1) | JSON_PRESERVE_ORDER);
-
-    if (!text) {
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "%s: the records are not valid text",
-                    path);
-        return false;
-    }
-    return state_write(path, text, strlen(text), error);
+    return json_file_write(path,
+                           json_pack("{si so so}", "version", FORMAT_VERSION, "disabled",
+                                     ports_to_json(records->disabled, false), "changes",
+                                     changes_to_json(records->changes)),
+                           error);
 }
 
 /* Whoever can write the file could otherwise put anything on another admin's terminal. */
@@ -141,10 +113,9 @@ static bool copy_text(char *buffer, size_t size, const char *text)
     return g_strlcpy(buffer, safe, size) < size;
 }
 
-static bool guid_from_text(const char *text, uint64_t *guid)
+static bool are_times(json_int_t time, json_int_t until)
 {
-    return g_str_has_prefix(text, "0x") &&
-           g_ascii_string_to_unsigned(text + 2, 16, 0, UINT64_MAX, guid, NULL);
+    return MIN(time, until) >= 0 && MAX(time, until) / G_USEC_PER_SEC <= LAST_UNIX_SECOND;
 }
 
 static bool port_from_json(json_t *json, RecordedPort *port)
@@ -176,7 +147,7 @@ static bool hold_from_json(json_t *json, Hold *hold)
         return false;
     hold->time = time;
     hold->until = until;
-    return copy_text(hold->user, sizeof hold->user, user) &&
+    return are_times(time, until) && copy_text(hold->user, sizeof hold->user, user) &&
            copy_text(hold->reason, sizeof hold->reason, reason) &&
            guid_from_text(drained, &hold->drained);
 }
@@ -229,7 +200,8 @@ static bool change_from_json(json_t *json, ChangeRecord *change)
     change->reported = reported;
     while (change->action < ACTION_COUNT && strcmp(action_name(change->action), action) != 0)
         change->action++;
-    return change->action < ACTION_COUNT && copy_text(change->user, sizeof change->user, user) &&
+    return change->action < ACTION_COUNT && are_times(time, until) && change->pid >= 0 &&
+           copy_text(change->user, sizeof change->user, user) &&
            ports_from_json(ports, change->ports, true);
 }
 
@@ -251,28 +223,13 @@ static bool records_from_json(json_t *root, PortRecords *records)
 PortRecords *port_records_read(const char *path, GError **error)
 {
     g_autoptr(PortRecords) records = port_records_new();
-    json_error_t problem;
+    GError *failure = NULL;
+    json_auto_t *root = json_file_read(path, FORMAT_VERSION, &failure);
 
-    if (access(path, F_OK) != 0 && errno == ENOENT)
+    if (root && !records_from_json(root, records))
+        json_file_fail(path, &failure, "it has a record that makes no sense");
+    if (!failure)
         return g_steal_pointer(&records);
-
-    g_autoptr(TextFile) file = text_file_read(path, SIZE_LIMIT, error);
-    if (!file)
-        return NULL;
-
-    json_auto_t *root = json_loads(file->next, 0, &problem);
-    json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (version == FORMAT_VERSION && records_from_json(root, records))
-        return g_steal_pointer(&records);
-    if (version > FORMAT_VERSION)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
-                    "%s is of format version %" JSON_INTEGER_FORMAT ": it takes a newer ibconsole",
-                    path, version);
-    else if (root)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
-                    "%s has a record that makes no sense: repair the file or move it away", path);
-    else
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED,
-                    "%s:%d: not JSON: repair the file or move it away", path, problem.line);
+    g_propagate_error(error, failure);
     return NULL;
 }
