@@ -153,6 +153,18 @@ static void read_setting(Reader *reader, const char *at)
     reader->node = NULL;
 }
 
+/* enhanced port 0 lid 1 lmc 0 */
+static void read_management_port(Reader *reader, const char *at)
+{
+    Node *node = reader->node;
+    node->facts.port0 = scan_word(&at, "enhanced") ? PORT0_ENHANCED
+                        : scan_word(&at, "base")   ? PORT0_BASE
+                                                   : PORT0_UNKNOWN;
+    node->ports[0].facts.guid = reader->switch_port_guid;
+    if ((at = strcasestr(at, "lid")))
+        scan_lid(&at, &node->ports[0]);
+}
+
 static bool read_node(Reader *reader, const char *at, NodeType type, unsigned port_count,
                       GError **error)
 {
@@ -177,12 +189,8 @@ static bool read_node(Reader *reader, const char *at, NodeType type, unsigned po
     node->facts = reader->facts;
     if (description.start)
         node_set_description(reader->fabric, node, description.start, description.length);
-    if (type == NODE_SWITCH) {
-        node->ports[0].facts.guid = reader->switch_port_guid;
-        const char *lid = strcasestr(at, "lid");
-        if (lid)
-            scan_lid(&lid, &node->ports[0]);
-    }
+    if (type == NODE_SWITCH)
+        read_management_port(reader, at);
     reader->announced = false;
     reader->facts = (NodeFacts){0};
     reader->switch_port_guid = 0;

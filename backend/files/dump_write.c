@@ -14,6 +14,9 @@ static const struct {
     [NODE_ROUTER] = {'R', "Rt", "rtguid"},
 };
 
+static const char *const port0_words[] = {
+    [PORT0_UNKNOWN] = "", [PORT0_BASE] = "base ", [PORT0_ENHANCED] = "enhanced "};
+
 static void write_id(FILE *out, const Node *node)
 {
     fprintf(out, "\"%c-%016" PRIx64 "\"", kinds[node->type].letter, node->guid);
@@ -76,7 +79,8 @@ static void write_node(FILE *out, const Fabric *fabric, const Node *node)
     if (node->description)
         fprintf(out, " \"%s\"", node->description);
     if (node_is_switch(node))
-        fprintf(out, " base port 0 lid %u lmc %u", port_lid(management), management->facts.lmc);
+        fprintf(out, " %sport 0 lid %u lmc %u", port0_words[node->facts.port0],
+                port_lid(management), management->facts.lmc);
     fputc('\n', out);
     FOR_EACH_PORT(node, port)
         if (port->peer)

@@ -17,6 +17,7 @@ backend_sources += files(
   'narrator/narrator.c',
   'narrator/outage_story.c',
   'patrol.c',
+  'port0.c',
   'route.c',
   'service_levels.c',
   'survey_requests.c',

@@ -186,9 +186,26 @@ def test_ibsim_loads_what_is_saved(ibconsole, ibsim, tmp_path):
     assert links_in(found) == links_in(original.read_text()) and '"row=b s=2 lid 7"' in found
 
 
+def switch_lines(text):
+    return sorted(re.findall("^Switch.*", text, re.MULTILINE))
+
+
+def test_the_kind_of_port_0_is_saved_only_where_it_is_known(ibconsole, ibsim, small_dump, tmp_path):
+    (tmp_path / "mixed").write_text(re.sub(r"\w+ port 0", "base port 0", small_dump.read_text())
+                                    .replace("base port 0", "enhanced port 0", 2))
+    sim = ibsim(tmp_path / "mixed")
+    stock = sim.run("ibnetdiscover", status=0).stdout
+    assert "enhanced port 0" in stock and "base port 0" in stock
+    for saved in (sim.ibconsole("save", "-"), ibconsole("--load", "-", "save", "-", input=stock)):
+        assert switch_lines(saved.stdout) == switch_lines(stock)
+    report = sim.run("ibnetdiscover", "-p", status=0).stdout
+    assert ibconsole("--load", "-", "save", "-", input=report).stdout.count('" port 0 lid') == 4
+
+
 def test_a_live_fabric_is_saved_as_ibnetdiscover_sees_it(lab):
     saved = lab.ibconsole("save", "-", status=0).stdout
-    assert links_in(saved) == links_in(lab.tool("ibnetdiscover"))
+    stock = lab.tool("ibnetdiscover")
+    assert links_in(saved) == links_in(stock) and switch_lines(saved) == switch_lines(stock)
     lab.do("hang node00005")
     done = lab.ibconsole("-t", "20", "save", "-", status=3)
     assert "not the whole fabric" in done.stderr and "node00006" in done.stdout

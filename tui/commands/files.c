@@ -3,9 +3,9 @@
 #include "backend/files/dump.h"
 #include "backend/files/output_file.h"
 #include "backend/requests/counters.h"
+#include "backend/requests/port0.h"
 #include "tui/commands/addresses.h"
 #include "tui/commands/command.h"
-#include "tui/commands/reference.h"
 #include "tui/tables/addresses.h"
 
 #include <errno.h>
@@ -70,9 +70,16 @@ static void write_fabric(Call *call, const FileFormat *format, const char *path)
     call_check_complete(call);
 }
 
-static void run_save(Call *call)
+static void write_topology(Call *call)
 {
     write_fabric(call, &topology_format, call->args[0]);
+}
+
+static void run_save(Call *call)
+{
+    if (call->session->worker)
+        call_submit(call, port0_request_new(), NULL);
+    call_when_idle(call, write_topology);
 }
 
 static const FileFormat *export_format(const Call *call)
@@ -202,24 +209,6 @@ static const Command commands[] = {
         .most = 2,
         .complete = complete_attach,
         .run = run_attach,
-    },
-    {
-        .name = "reference",
-        .arguments = "markdown|FILE",
-        .help = "Print the reference, alone or within a man page's source",
-        .flags = IN_SHELL | UNLISTED,
-        .least = 1,
-        .most = 1,
-        .run = run_reference,
-    },
-    {
-        .name = "complete",
-        .arguments = "WORD...",
-        .help = "Complete the last word of a command line, for bash and zsh",
-        .flags = IN_SHELL | UNLISTED | RAW_WORDS,
-        .least = 1,
-        .most = MANY,
-        .run = run_complete,
     },
     {0},
 };

@@ -1,5 +1,6 @@
-/* help, set and source. */
+/* help, set and source, and the two commands that serve the manual and the shells. */
 #include "tui/commands/help.h"
+#include "tui/commands/reference.h"
 #include "tui/config/config.h"
 #include "tui/text/text.h"
 
@@ -93,6 +94,10 @@ static const Command commands[] = {
     {"source", "FILE", "Run the lines of a config file",
      "A relative path in a config file starts beside that file.", ANYWHERE | IN_CONFIG, 1, 1,
      .complete = complete_files, .run = run_source},
+    {"reference", "markdown|FILE", "Print the reference, alone or within a man page's source",
+     .flags = IN_SHELL | UNLISTED, 1, 1, .run = run_reference},
+    {"complete", "WORD...", "Complete the last word of a command line, for bash and zsh",
+     .flags = IN_SHELL | UNLISTED | RAW_WORDS, 1, MANY, .run = run_complete},
     {0},
 };
 
