@@ -1,4 +1,4 @@
-foreach name : ['counters', 'dump', 'ipoib', 'plan', 'tiers', 'words']
+foreach name : ['counters', 'dump', 'ipoib', 'journal', 'plan', 'tiers', 'words']
   program = executable('test_' + name, 'unit/test_' + name + '.c', dependencies: tui)
   test(name, program, protocol: 'tap', timeout: 120)
 endforeach

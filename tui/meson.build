@@ -10,6 +10,7 @@ tui_sources = files(
   'commands/command.c',
   'commands/complete.c',
   'commands/completers.c',
+  'commands/event_listing.c',
   'commands/events.c',
   'commands/files.c',
   'commands/general.c',

@@ -1,14 +1,18 @@
 #include "backend/fabric/event_log.h"
 
+#include "backend/fabric/port.h"
+
 /* One flapping link must not push all else out of a bounded log. */
 #define MAX_FOLDED 200
+/* Well past the longest pause within an incident, which is a flapping link's. */
+#define SETTLED_AFTER (3 * G_TIME_SPAN_SECOND * FLAP_QUIET_SECONDS)
 
 typedef struct {
-    int64_t number;
+    int64_t number, latest_time;
     GQueue lines;
 } Incident;
 
-static void line_free(LogLine *line)
+void log_line_free(LogLine *line)
 {
     event_free(line->event);
     g_clear_pointer(&line->folded, g_ptr_array_unref);
@@ -35,7 +39,7 @@ void event_log_free(EventLog *log)
     if (!log)
         return;
     while (log->lines.head)
-        line_free(g_queue_pop_head_link(&log->lines)->data);
+        log_line_free(g_queue_pop_head_link(&log->lines)->data);
     g_hash_table_unref(log->incidents);
     g_free(log);
 }
@@ -83,7 +87,7 @@ static void summarize(EventLog *log, Incident *incident, Event *summary)
         fold(log, line, g_steal_pointer(&other->event));
         for (unsigned i = 0; other->folded && i < other->folded->len; i++)
             fold(log, line, g_steal_pointer(&other->folded->pdata[i]));
-        line_free(other);
+        log_line_free(other);
     }
     keep_link_trap(summary, g_ptr_array_index(line->folded, line->folded->len - 1));
     line->event = summary;
@@ -104,7 +108,7 @@ static void append_line(EventLog *log, Incident *incident, Event *event)
         g_queue_push_tail(&incident->lines, line);
 }
 
-static void drop_oldest_line(EventLog *log)
+static LogLine *take_oldest_line(EventLog *log)
 {
     LogLine *line = g_queue_pop_head_link(&log->lines)->data;
     Incident *incident = incident_of(log, line->event);
@@ -115,7 +119,18 @@ static void drop_oldest_line(EventLog *log)
             g_hash_table_remove(log->incidents, incident);
     }
     log->event_count -= 1 + (line->folded ? line->folded->len : 0);
-    line_free(line);
+    return line;
+}
+
+LogLine *event_log_take_settled(EventLog *log, int64_t now)
+{
+    const LogLine *oldest = g_queue_peek_head(&log->lines);
+
+    if (!oldest || now - oldest->event->time < SETTLED_AFTER)
+        return NULL;
+
+    const Incident *incident = incident_of(log, oldest->event);
+    return incident && now - incident->latest_time < SETTLED_AFTER ? NULL : take_oldest_line(log);
 }
 
 static LogLine *last_line_of_kind(const Incident *incident, const char *kind)
@@ -150,6 +165,8 @@ bool event_log_add(EventLog *log, Event *event)
 
     log->revision++;
     log->event_count++;
+    if (incident)
+        incident->latest_time = event->time;
     if (cover) {
         keep_link_trap(cover->event, event);
         fold(log, cover, event);
@@ -164,6 +181,6 @@ bool event_log_add(EventLog *log, Event *event)
         append_line(log, incident, event);
     }
     while (log->capacity && log->event_count > log->capacity && log->lines.length > 1)
-        drop_oldest_line(log);
+        log_line_free(take_oldest_line(log));
     return !cover;
 }

@@ -25,3 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventLog, event_log_free)
 /* Takes over the event, and may free any line. A summary takes the place of its incident's lines,
  * at the end of the log. False if the event was only filed under an earlier line. */
 bool event_log_add(EventLog *log, Event *event);
+
+/* Takes out the oldest line if its incident is long over at `now`, so that no event will change it
+ * any more; else gives NULL. */
+LogLine *event_log_take_settled(EventLog *log, int64_t now);
+void log_line_free(LogLine *line);

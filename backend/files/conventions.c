@@ -155,8 +155,7 @@ static const char *read_m_key(char *line, void *keys)
 static GHashTable *read_guid_table(const char *path, const char *usual_path, LineReader *read_line,
                                    GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GHashTable) table =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    g_autoptr(GHashTable) table = g_hash_table_new_full(guid_hash, g_int64_equal, g_free, g_free);
     return read_lines(path, usual_path, read_line, table, warnings, error) ? g_steal_pointer(&table)
                                                                            : NULL;
 }

@@ -89,7 +89,7 @@ static uint64_t base_guid(const End *end)
 
 static guint hash_node_of_end(gconstpointer end)
 {
-    return base_guid(end) * 0x9e3779b97f4a7c15 >> 32;
+    return guid_hash(&(uint64_t){base_guid(end)});
 }
 
 static gboolean ends_share_node(gconstpointer first, gconstpointer second)

@@ -10,7 +10,7 @@ static bool is_at_end(FlatJson *json)
     return json->next == json->end;
 }
 
-static bool take_mark(FlatJson *json, char mark)
+static inline bool take_mark(FlatJson *json, char mark)
 {
     if (is_at_end(json) || *json->next != mark)
         return false;

@@ -59,11 +59,13 @@ static int64_t written_at(const struct stat *status)
 }
 
 /* Age tells where names cannot: the file that we were reading may have been removed. */
-static bool was_written_before(const struct stat *status, const File *file)
+static bool is_past(const JournalScan *scan, const struct stat *rotated, const File *known)
 {
-    struct stat its;
+    struct stat status;
 
-    return file && fstat(file->fd, &its) == 0 && written_at(status) < written_at(&its);
+    if (known && fstat(known->fd, &status) == 0 && !status.st_nlink)
+        return written_at(rotated) <= written_at(&status);
+    return written_at(rotated) + G_TIME_SPAN_SECOND < scan->since;
 }
 
 /* Goes from the newest to the oldest, so a rotation meanwhile shows a file twice but hides none. */
@@ -83,12 +85,12 @@ static void add_newer_files(JournalScan *scan)
             continue;
         }
 
-        bool is_too_old = age && (written_at(&status) + G_TIME_SPAN_SECOND < scan->since ||
-                                  was_written_before(&status, known));
-        if (is_too_old || is_same_file(known, &status) || is_same_file(newer, &status)) {
+        if (is_same_file(known, &status)) {
             close(fd);
-            if (is_same_file(known, &status))
-                return;
+            return;
+        }
+        if (is_same_file(newer, &status) || (age && is_past(scan, &status, known))) {
+            close(fd);
             continue;
         }
 

@@ -258,7 +258,7 @@ LastSeen last_seen_load(const char *folder, Fabric *fabric)
         return (LastSeen){.usable = false};
 
     uint32_t saved_at = take_number(&line);
-    g_autoptr(GHashTable) absent = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) absent = g_hash_table_new_full(guid_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(StoredLink));
     Loading loading = {fabric, absent, missing, .is_current = true};
     for (char *end; (end = strchr(line, '\n')); line = end + 1) {

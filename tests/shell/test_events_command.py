@@ -3,11 +3,12 @@ import json
 import signal
 import subprocess
 import sys
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from support.program import wait_until
+from support.watcher import state_dir
 
 LEAF = "pod00-leaf01"
 
@@ -39,6 +40,57 @@ def follow(lab, *words):
                         stderr=subprocess.PIPE, text=True)
     assert "traps are live" in process.stderr.readline()
     return process
+
+
+def line(minute, text, **members):
+    moment = datetime(2025, 3, 9) + timedelta(minutes=minute)
+    return json.dumps({"time": f"{moment:%FT%T}Z", "version": 1, "severity": "info",
+                       "source": "poll", "kind": "link_down", "text": text, **members})
+
+
+def write_journal(lines, name="subnet-1/journal.jsonl"):
+    (state_dir() / name).parent.mkdir(parents=True, exist_ok=True)
+    (state_dir() / name).write_text("".join(f"{text}\n" for text in lines))
+
+
+def test_a_line_reads_as_json_does(ibconsole):
+    texts = ['a "b" \\', "\\\\", "→ é 😀", '"},{"text":"x']
+    whole = line(0, "whole", port=7)
+    damaged = [whole[:size] for size in range(1, len(whole))] + [
+        whole + "}", whole.replace("03-09", "02-30"), whole.replace("whole", "\\q")]
+    write_journal([line(0, text, port=7, later=None) + "\r" for text in texts] + ["", *damaged])
+    assert [(row["text"], row["port"]) for row in ibconsole.json("events")] == [
+        (text, 7) for text in texts]
+    assert f" {len(damaged)} damaged lines" in ibconsole("events").stderr
+
+
+def test_a_long_incident_folds_across_files_and_subnets_merge_by_time(ibconsole):
+    falls = [line(minute, "fell", incident=1) for minute in range(0, 600, 9)]
+    write_journal(falls, "subnet-1/journal.1.jsonl")
+    write_journal([line(600, "flapping", incident=1, role="summary"), line(900, "last")])
+    write_journal([line(700, "elsewhere")], "subnet-2/journal.jsonl")
+    assert [row["text"] for row in ibconsole.json("events")] == ["flapping", "elsewhere", "last"]
+    assert len(ibconsole.json("events", "fell")) == len(falls)
+    assert len(ibconsole.json("events", "--all", "--since", "2025-03-09T09:50:00Z")) == 4
+
+
+def test_the_console_lists_the_latest_and_filters_all(console, small_dump):
+    write_journal(line(minute, f"event{minute}.") for minute in range(12000))
+    screen = console("--load", small_dump)
+    screen.wait_for("leaf10")
+    screen.command("events")
+    screen.wait_for("latest 5000 of 12000 lines")
+    screen.wait_for("event7000")
+    screen.command("events event17.")
+    screen.wait_for(r"poll .* event17\.")
+
+
+def test_falls_are_recalled_by_their_number_not_from_the_text(lab):
+    lab.ibconsole("nodes", status=0)
+    folder, = state_dir().glob("subnet-*")
+    write_journal([line(0, "reworded", time=f"{datetime.now(timezone.utc):%FT%T}Z", falls=300,
+                        node_guid=lab.show(LEAF)["node_guid"], port=2)], folder / "journal.jsonl")
+    assert "300 times" in lab.ibconsole("problems", status=1).stdout
 
 
 def test_an_empty_journal_needs_no_fabric(ibconsole):

@@ -1,14 +1,14 @@
 /* events: the journal, and with --follow the headless watcher. */
 #include "tui/tables/events.h"
 
-#include "backend/fabric/event_log.h"
-#include "backend/files/journal.h"
-#include "backend/files/state.h"
 #include "tui/commands/command.h"
-#include "tui/notify.h"
+#include "tui/commands/event_listing.h"
+#include "tui/notify/notify.h"
 #include "tui/tables/write.h"
 
 #define STATUS_CHECK_MS 50
+/* More could not be sorted or filtered between two keys. */
+#define LINES_IN_CONSOLE 5000
 
 typedef struct {
     Call *call; /* NULL unless one follows */
@@ -23,76 +23,11 @@ static Follower *follower(Session *session)
     return session_state(session, &follower_state);
 }
 
-static bool is_wanted(Call *call, const Event *event)
-{
-    return event_is_wanted(event, call->query->filter, call_option(call, "all"), call->session);
-}
-
-static void add_to_log(Event *event, void *log)
-{
-    event_log_add(log, event);
-}
-
-static void add_to_array(Event *event, void *events)
-{
-    g_ptr_array_add(events, event);
-}
-
-/* A line stands for what is folded into it, unless only some of that passes the filter. */
-static void take_lines(Call *call, const EventLog *log, GPtrArray *rows)
-{
-    for (const GList *link = log->lines.head; link; link = link->next) {
-        const LogLine *line = link->data;
-
-        if (is_wanted(call, line->event)) {
-            g_ptr_array_add(rows, event_copy(line->event));
-            continue;
-        }
-        for (unsigned i = 0; line->folded && i < line->folded->len; i++)
-            if (is_wanted(call, line->folded->pdata[i]))
-                g_ptr_array_add(rows, event_copy(line->folded->pdata[i]));
-    }
-}
-
-static void read_subnet(Call *call, const char *folder, int64_t since, GPtrArray *rows)
-{
-    bool unfolded = call_option(call, "all");
-    g_autoptr(EventLog) log = event_log_new(0);
-    g_autoptr(GError) error = NULL;
-    unsigned damaged = 0;
-
-    if (!journal_read(folder, since, 0, unfolded ? add_to_array : add_to_log,
-                      unfolded ? (void *)rows : log, &damaged, &error)) {
-        call->status = ERROR_FABRIC;
-        call_say(call, SEVERITY_ERROR, "%s", error->message);
-    }
-    if (damaged)
-        call_say(call, SEVERITY_WARNING, "%s: %u damaged line%s of the journal skipped", folder,
-                 damaged, damaged == 1 ? "" : "s");
-    take_lines(call, log, rows);
-}
-
-/* Of every subnet that this machine has seen, oldest first. */
-static GPtrArray *read_journals(Call *call, int64_t since)
-{
-    g_autofree char *root = state_root(call->session->settings.state_dir);
-    g_autoptr(GPtrArray) folders = state_subnets(root);
-    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
-
-    if (!folders->len && !call_option(call, "follow"))
-        call_say(call, SEVERITY_INFO, "there is no journal in %s", root);
-    for (unsigned i = 0; i < folders->len; i++)
-        read_subnet(call, folders->pdata[i], since, rows);
-    rows_sort(rows->pdata, rows->len, table_column(&events_table, "time", NULL), false,
-              call->session);
-    return rows;
-}
-
 static void print_event(Session *session, const Event *event)
 {
     Call *call = follower(session)->call;
 
-    if (!call || !is_wanted(call, event))
+    if (!call || !call_wants_event(call, event))
         return;
 
     g_autoptr(GString) line = g_string_new(NULL);
@@ -132,6 +67,19 @@ static void stop_following(Call *call)
     call_release(call);
 }
 
+/* In one go, so that no new event comes between. */
+static void print_past(Call *call)
+{
+    g_autoptr(EventListing) listing = g_steal_pointer(&call->data);
+    const GPtrArray *past;
+
+    call->free_data = NULL;
+    while (!(past = event_listing_advance(listing)))
+        continue;
+    for (unsigned i = 0; i < past->len; i++)
+        print_event(call->session, past->pdata[i]);
+}
+
 static void follow(Call *call)
 {
     g_autoptr(GString) heading = g_string_new(NULL);
@@ -143,12 +91,8 @@ static void follow(Call *call)
         (Follower){call, g_timeout_add(STATUS_CHECK_MS, tell_status, call->session)};
     call->interrupted = stop_following;
     call_hold(call);
-    if (!call_option(call, "since"))
-        return;
-
-    g_autoptr(GPtrArray) past = read_journals(call, *(int64_t *)call->data);
-    for (unsigned i = 0; i < past->len; i++)
-        print_event(call->session, past->pdata[i]);
+    if (call->data)
+        print_past(call);
 }
 
 static const char *why_not_follow(const Call *call)
@@ -160,28 +104,41 @@ static const char *why_not_follow(const Call *call)
     return call->query->sort ? "cannot go with --sort" : NULL;
 }
 
+/* Keys and the screen get their turn between the slices. */
+static void list_events(Call *call)
+{
+    GPtrArray *rows = event_listing_advance(call->data);
+
+    if (rows)
+        call_show_rows(call, rows);
+    else
+        call_after(call, 0, list_events);
+}
+
 static void run_events(Call *call)
 {
     const char *since = call_option(call, "since");
+    bool follows = call_option(call, "follow"), in_console = call->session->front_end->is_console;
     GError *error = NULL;
+    int64_t start = 0;
 
-    call->data = g_new0(int64_t, 1);
-    call->free_data = g_free;
-    if (since && !moment_parse(since, call->data, &error)) {
-        call_fail_with(call, error);
-    } else if (!call_option(call, "follow") && call_option(call, "syslog")) {
-        call_fail(call, ERROR_INPUT, "--syslog needs --follow");
-    } else if (!call_option(call, "follow")) {
-        g_autoptr(GPtrArray) rows = read_journals(call, *(int64_t *)call->data);
+    if (since && !moment_parse(since, &start, &error))
+        return call_fail_with(call, error);
+    if (!follows && call_option(call, "syslog"))
+        return call_fail(call, ERROR_INPUT, "--syslog needs --follow");
+    if (follows && why_not_follow(call))
+        return call_fail(call, ERROR_INPUT, "--follow %s", why_not_follow(call));
 
-        call_show_rows(call, rows);
-    } else if (why_not_follow(call)) {
-        call_fail(call, ERROR_INPUT, "--follow %s", why_not_follow(call));
-    } else {
-        if (call_option(call, "syslog"))
-            variable_set(call->session, variable_find("syslog"), "on", NULL);
-        call_await_fabric(call, follow);
+    if (since || !follows) {
+        call->data = event_listing_new(call, start, in_console ? LINES_IN_CONSOLE : 0);
+        call->free_data = (GDestroyNotify)event_listing_free;
     }
+    if (call_option(call, "syslog"))
+        variable_set(call->session, variable_find("syslog"), "on", NULL);
+    if (follows)
+        call_await_fabric(call, follow);
+    else
+        list_events(call);
 }
 
 static void on_event(Session *session, const Event *event)

@@ -84,12 +84,7 @@ static const Column event_columns[] = {
 /* Port 0 for an event about a whole node. */
 static Port *port_of_event(const void *row, Session *session)
 {
-    const Event *event = row;
-    Node *node = session->fabric ? fabric_node(session->fabric, event->node_guid) : NULL;
-
-    if (!node || event->port > node->port_count)
-        return NULL;
-    return &node->ports[MAX(event->port, 0)];
+    return session->fabric ? event_port(row, session->fabric) : NULL;
 }
 
 const Table events_table = {

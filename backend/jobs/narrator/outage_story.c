@@ -1,4 +1,6 @@
 #include "backend/fabric/names.h"
+#include "backend/fabric/node_list.h"
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "backend/jobs/narrator/stories.h"
 
@@ -102,11 +104,6 @@ static void drop_notes(Narrator *narrator, Group *group, int64_t incident)
     }
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return node_compare(*(Node *const *)a, *(Node *const *)b);
-}
-
 static const char *host_name(const Node *node, Label *label)
 {
     *label = node_label(node);
@@ -133,10 +130,10 @@ static void add_company(GString *text, const Group *group)
                                    hosts > NAMES_IN_TEXT ? "…" : host_name(node, &label));
     }
     if (switches)
-        g_string_append_printf(text, ", with %u more switch%s", switches, switches > 1 ? "es" : "");
+        g_string_append_printf(text, ", with %u more switch%s", switches, plural(switches, "es"));
     if (hosts)
         g_string_append_printf(text, "%s %u host%s (%s)", switches ? " and" : ", with", hosts,
-                               hosts > 1 ? "s" : "", names->str);
+                               plural(hosts, "s"), names->str);
 }
 
 static char *list_details(const Group *group)
@@ -212,7 +209,7 @@ static void tell_group(Narrator *narrator, Node *first)
     Group group = {node_is_present(first), first, members, border};
 
     gather(narrator, &group);
-    g_ptr_array_sort(members, by_name);
+    nodes_sort(members);
 
     Event *event = compose(narrator, &group);
     drop_notes(narrator, &group, event->incident);
