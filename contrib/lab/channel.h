@@ -24,7 +24,7 @@ typedef enum {
 
     /* These bring a socket for the answer, since packets may be queued on the main one. The answer
      * is an int: the result, or a negative errno. */
-    MESSAGE_REGISTER,   /* struct ib_user_mad_reg_req2 */
+    MESSAGE_REGISTER,   /* struct ib_user_mad_reg_req */
     MESSAGE_UNREGISTER, /* the agent's number */
     MESSAGE_CHECK_TID,  /* the start of a packet that may repeat a pending TID */
 } MessageKind;

@@ -1,13 +1,14 @@
 #include "contrib/lab/kernel/agents.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define CLASS_LIMIT 0x50
 #define VERSION_LIMIT 0x83
 
 static GQueue agents;
 
-static bool is_valid(const struct ib_user_mad_reg_req2 *request)
+static bool is_valid(const struct ib_user_mad_reg_req *request)
 {
     unsigned class = request->mgmt_class;
     if (request->qpn > 1 || request->rmpp_version > 1)
@@ -32,7 +33,7 @@ static const Agent *claimant(const Agent *wanted)
     return NULL;
 }
 
-int agents_register(const HostPort *device, const struct ib_user_mad_reg_req2 *request,
+int agents_register(const HostPort *device, const struct ib_user_mad_reg_req *request,
                     Agent **agent)
 {
     static uint32_t serial;
@@ -41,11 +42,11 @@ int agents_register(const HostPort *device, const struct ib_user_mad_reg_req2 *r
         .port = device->port,
         .high_tid = serial | (device->host->kind.sm_guid ? 0 : TID_OF_PROGRAM),
         .qp = request->qpn,
-        .has_rmpp = request->rmpp_version && !request->flags,
+        .has_rmpp = request->rmpp_version,
         .class = request->mgmt_class,
         .version = request->mgmt_class_version,
-        .methods = {request->method_mask[0], request->method_mask[1]},
     };
+    memcpy(wanted.methods, request->method_mask, sizeof wanted.methods);
     if (!is_valid(request))
         return EINVAL;
     if (!(request->qpn ? device->has_gsi : device->has_smi))

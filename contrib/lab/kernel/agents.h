@@ -24,7 +24,7 @@ typedef struct {
 } Agent;
 
 /* 0, or the errno that the kernel would give. */
-int agents_register(const HostPort *device, const struct ib_user_mad_reg_req2 *request,
+int agents_register(const HostPort *device, const struct ib_user_mad_reg_req *request,
                     Agent **agent);
 void agents_unregister(Agent *agent);
 

@@ -15,7 +15,7 @@ static GQueue files;
 
 static int register_agent(UmadFile *file, const Message *message)
 {
-    struct ib_user_mad_reg_req2 request;
+    struct ib_user_mad_reg_req request;
     memcpy(&request, message->data, sizeof request);
     for (int id = 0; id < MAX_AGENTS; id++)
         if (!file->agents[id]) {

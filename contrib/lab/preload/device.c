@@ -175,32 +175,14 @@ ssize_t device_write(int fd, const void *buffer, size_t size)
     return channel_send(fd, MESSAGE_PACKET, buffer, size, -1, 0) ? (ssize_t)size : fail(EIO);
 }
 
-static int register_agent(int fd, struct ib_user_mad_reg_req2 *request)
+static int register_agent(int fd, struct ib_user_mad_reg_req *request)
 {
-    if (request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) {
-        request->flags = IB_USER_MAD_REG_FLAGS_CAP;
-        return fail(EINVAL);
-    }
     int id = ask(fd, MESSAGE_REGISTER, request, sizeof *request);
     if (id < 0)
         return -1;
-    devices[fd]->agents[id] = request->rmpp_version && !request->flags ? AGENT_RMPP : AGENT_PLAIN;
+    devices[fd]->agents[id] = request->rmpp_version ? AGENT_RMPP : AGENT_PLAIN;
     request->id = id;
     return 0;
-}
-
-static int register_old_agent(int fd, struct ib_user_mad_reg_req *old)
-{
-    struct ib_user_mad_reg_req2 request = {
-        .qpn = old->qpn,
-        .mgmt_class = old->mgmt_class,
-        .mgmt_class_version = old->mgmt_class_version,
-        .rmpp_version = old->rmpp_version,
-    };
-    memcpy(request.method_mask, old->method_mask, sizeof request.method_mask);
-    int result = register_agent(fd, &request);
-    old->id = request.id;
-    return result;
 }
 
 static int unregister_agent(int fd, const uint32_t *id)
@@ -217,12 +199,10 @@ int device_ioctl(int fd, unsigned long request, void *argument)
     case IB_USER_MAD_ENABLE_PKEY:
         return 0;
     case IB_USER_MAD_REGISTER_AGENT:
-        return register_old_agent(fd, argument);
-    case IB_USER_MAD_REGISTER_AGENT2:
         return register_agent(fd, argument);
     case IB_USER_MAD_UNREGISTER_AGENT:
         return unregister_agent(fd, argument);
     default:
-        return fail(ENOTTY);
+        return fail(ENOTTY); /* for REGISTER_AGENT2, libibumad then uses the older call */
     }
 }
