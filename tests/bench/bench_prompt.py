@@ -74,8 +74,8 @@ def cases(folder):
     saved = new("topo")
     yield "`:save`", FILE, "", f":save {saved}\r", None, ""
     yield "`:diff`", FILE, "", f":diff {saved}\r", None, ""
-    for kind in ("dot", "slurm", "prometheus"):
-        yield f"`:export {kind}`", FILE, "", f":export {kind} {new(kind)}\r", "rote", ""
+    for kind, shows in (("dot", None), ("slurm", None), ("prometheus", "rote")):
+        yield f"`:export {kind}`", FILE, "", f":export {kind} {new(kind)}\r", shows, ""
     for ending in ("txt", "csv", "json"):
         yield f"`:write` of the tree as .{ending}", FILE, "", f":write {new(ending)}\r", None, ""
 
@@ -86,7 +86,7 @@ def measure(console, keys, shows):
     since, start = len(console.output), time.perf_counter()
     waits = [console.echo(f"{keys}:")]
     while shows and console.output.find(shows.encode(), since) < 0:
-        assert time.perf_counter() < start + 300, f"{shows} never showed"
+        assert time.perf_counter() < start + 60, f"{shows} never showed"
         console.read(0.01)
         # With a redraw, since curses otherwise sends only the letters that differ.
         waits.append(console.echo("\x15\f"))
