@@ -28,6 +28,7 @@ Node *topology_add(Fabric *plan, NodeType type, unsigned port_count, const char 
                     UINT64_C(16) * (plan->nodes->len - 1);
     Node *node = fabric_add_node(plan, guid, type, port_count);
     node->facts.system_guid = guid;
+    node->facts.port0 = is_switch ? PORT0_ENHANCED : PORT0_UNKNOWN;
     node_set_description(plan, node, description, strlen(description));
 
     Port *port = &node->ports[!is_switch];

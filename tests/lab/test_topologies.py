@@ -77,6 +77,15 @@ def test_a_recorded_1x_link_could_be_4x(start_lab):
     assert lab.tool("iblinkinfo").count("Could be 4X") == 2
 
 
+def test_a_base_port_0_is_never_made_active(start_lab):
+    dump = topology([("a", 1, "switch", 1)], {"switch": 2}).replace("enhanced", "base")
+    lab = start_lab(dump)
+    assert "base port 0" in lab.tool("ibnetdiscover")
+    assert lab.fields("smpquery", "portinfo", 2, 0)["LinkState"] == "Initialize"
+    assert [lab.run("perfquery", 2, port).returncode == 0 for port in (0, 1)] == [False, True]
+    assert lab.ibconsole.json("problems") == []
+
+
 def test_xdr_on_split_devices(start_lab, newer_diags):
     lab = start_lab("fattree:4x1:XDR", "--split", "--ethernet")
     assert {rate for *_, rate in links_in(lab.tool("ibnetdiscover")).values()} == {"4xXDR"}

@@ -116,6 +116,12 @@ static inline bool is_switch(const LabNode *node)
     return node->type == NODE_SWITCH;
 }
 
+/* It has no link, so no subnet manager takes it past Init, and it has no counters. */
+static inline bool has_base_port0(const LabNode *node)
+{
+    return node->plan->facts.port0 == PORT0_BASE;
+}
+
 static inline LabPort *end_port(const LabPort *port)
 {
     return is_switch(port->node) ? port->node->ports : (LabPort *)port;

@@ -115,6 +115,8 @@ static int port_counters(LabPort *entry, uint8_t *data, CounterForm form, bool i
         return IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
     if (is_switch(node) ? !all && number > node->port_count : number != entry->number)
         return IB_MAD_STS_INV_ATTR_VALUE;
+    if (!number && has_base_port0(node))
+        return IB_MAD_STS_INV_ATTR_VALUE;
 
     uint64_t sums[COUNTER_COUNT] = {0};
     for (unsigned i = all ? 1 : number; i <= (all ? node->port_count : number); i++) {

@@ -72,7 +72,7 @@ static int switch_info(const Smp *smp)
     mad_set_field(data, 0, IB_SW_MCAST_FDB_CAP_F, 1024);
     mad_set_field(data, 0, IB_SW_LINEAR_FDB_TOP_F, node->top_lid);
     mad_set_field(data, 0, IB_SW_STATE_CHANGE_F, node->port_state_changed);
-    mad_set_field(data, 0, IB_SW_ENHANCED_PORT0_F, 1);
+    mad_set_field(data, 0, IB_SW_ENHANCED_PORT0_F, !has_base_port0(node));
     return OK;
 }
 
