@@ -8,8 +8,6 @@
 #include "backend/netdisc/netdisc.h"
 #include "backend/requests/survey.h"
 
-#define NETDISC_POLL_MS 10
-
 typedef struct {
     Request request;
     bool remember;
@@ -18,17 +16,26 @@ typedef struct {
     Netdisc *netdisc;
 } DiscoverRequest;
 
-static void check_origin(const Engine *engine, GError **error)
+static void check_origin(Engine *engine, GError **error)
 {
     const Fabric *fabric = engine->fabric;
     const FabricStatus *status = &fabric->status;
 
-    if (!fabric->origin)
+    if (!engine_refresh_local_port(engine))
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                    "the local port %s/%u does not answer management packets: %s; else see dmesg",
+                    "the local adapter %s has vanished: see dmesg", status->adapter);
+    else if (!fabric->origin)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "the local port %s/%u does not answer management packets: %s; or it is a "
+                    "virtual function, which may not send them; else see dmesg",
                     status->adapter, status->adapter_port,
                     engine_m_key(engine, NULL) ? "the M_Key that was given may be wrong"
                                                : "if the subnet has an M_Key, give it with -y");
+    else if (fabric->origin->facts.state == STATE_UNKNOWN)
+        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                    "the local port %s/%u does not give its PortInfo: choose another with -C and "
+                    "-P, or see dmesg",
+                    status->adapter, status->adapter_port);
     else if (fabric->origin->number && port_is_down(fabric->origin))
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "port %s/%u is down: %s", status->adapter,
                     status->adapter_port,
@@ -55,36 +62,62 @@ static void discovered(void *data)
     engine_finish(engine, &discover->request);
 }
 
-static void poll_netdisc(void *data)
+/* libibnetdisc leaves out what it could not read, and does not say why. */
+static void survey_gaps(Survey *survey, const Fabric *fabric)
+{
+    FOR_EACH_NODE(fabric, node) {
+        if (node_is_switch(node) && node->ports[0].facts.state == STATE_UNKNOWN) {
+            survey_add_node(survey, node);
+            continue;
+        }
+        FOR_EACH_PORT(node, port) {
+            if (port->facts.obstacle || (port->facts.state == STATE_UNKNOWN &&
+                                         (node_is_switch(node) || port == fabric->origin)))
+                survey_add_port(survey, port);
+        }
+    }
+}
+
+static void advance_netdisc(void *data)
 {
     DiscoverRequest *discover = data;
+    Engine *engine = discover->engine;
+    int delay_ms = netdisc_advance(discover->netdisc, engine->fabric, &discover->request.error);
 
-    if (discover->netdisc && !netdisc_is_done(discover->netdisc)) {
-        engine_after(discover->engine, NETDISC_POLL_MS, poll_netdisc, discover);
+    if (delay_ms != NETDISC_DONE) {
+        engine_after(engine, delay_ms, advance_netdisc, discover);
         return;
     }
-    if (discover->netdisc)
-        netdisc_fill(discover->netdisc, discover->engine->fabric, &discover->request.error);
     g_clear_pointer(&discover->netdisc, netdisc_free);
-    explorer_adopt_fabric(discover->engine);
-    discovered(discover);
+    explorer_adopt_fabric(engine);
+    survey_gaps(survey_new(engine, PRIORITY_BACKGROUND, SURVEY_PEERS, discovered, discover),
+                engine->fabric);
+}
+
+static void start_netdisc(DiscoverRequest *discover)
+{
+    Engine *engine = discover->engine;
+    const LocalPort *port = device_port(engine->device);
+
+    /* No routes, so that no survey meddles with a fabric that is half filled in. */
+    explorer_adopt_fabric(engine);
+    discover->netdisc =
+        netdisc_discover(port->smp_adapter, port->smp_number, engine_m_key(engine, NULL),
+                         engine->settings, &discover->request.error);
+    engine_after(engine, 0, discover->netdisc ? advance_netdisc : discovered, discover);
 }
 
 static void start(Engine *engine, Request *request)
 {
     DiscoverRequest *discover = (DiscoverRequest *)request;
-    const LocalPort *port = device_port(engine->device);
 
     discover->engine = engine;
     discover->began_at = unix_now();
     engine->fabric->status.scanning = true;
-    if (engine->settings->discovery == DISCOVERY_IBNETDISC) {
-        discover->netdisc = netdisc_discover(port->smp_adapter, port->smp_number, engine->settings,
-                                             &request->error);
-        engine_after(engine, 0, poll_netdisc, discover);
-    } else {
+    if (engine->settings->discovery == DISCOVERY_IBNETDISC)
+        start_netdisc(discover);
+    else
         survey_add_origin(survey_new(engine, PRIORITY_BACKGROUND, 0, discovered, discover));
-    }
 }
 
 static void clear(Request *request)

@@ -31,6 +31,3 @@ typedef struct {
     uint8_t number, peer_number;
     uint8_t info[ATTRIBUTE_SIZE], vendor_info[ATTRIBUTE_SIZE]; /* zeros if not read */
 } NetdiscPort;
-
-/* Adds the child's output to an empty fabric. False if it makes no sense. */
-bool netdisc_decode(const char *output, size_t size, bool fdr10_was_asked, Fabric *fabric);

@@ -1,4 +1,6 @@
 /* The child may have been led astray by a corrupt cache, so nothing it says is taken on trust. */
+#include "backend/netdisc/decode.h"
+
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 #include "backend/files/dump.h"
@@ -6,17 +8,23 @@
 
 #include <string.h>
 
+/* About a millisecond's work. */
+#define SLICE_BYTES (256 << 10)
+#define SLICE_CABLES 8192
+
 typedef struct {
     Port *port;
     uint64_t peer_guid;
     unsigned peer_number;
 } Cable;
 
-typedef struct {
+struct Decoder {
     const char *next, *end;
-    Fabric *fabric;
+    bool fdr10_was_asked;
+    uint32_t read_at;
     GArray *cables;
-} Decoder;
+    unsigned connected;
+};
 
 static bool take(Decoder *decoder, void *record, size_t size)
 {
@@ -33,7 +41,7 @@ static bool was_read(const uint8_t *attribute)
     return memcmp(attribute, zeros, ATTRIBUTE_SIZE) != 0;
 }
 
-static bool decode_port(Decoder *decoder, Node *node)
+static bool decode_port(Decoder *decoder, Fabric *fabric, Node *node)
 {
     NetdiscPort record;
     if (!take(decoder, &record, sizeof record) || record.number > node->port_count ||
@@ -45,7 +53,7 @@ static bool decode_port(Decoder *decoder, Node *node)
         port_info_decode(record.info, port, &port->facts);
     if (was_read(record.vendor_info))
         vendor_port_info_decode(record.vendor_info, &port->facts);
-    fabric_touch_port(decoder->fabric, port);
+    fabric_touch_port(fabric, port);
 
     Cable cable = {port, record.peer_guid, record.peer_number};
     if (cable.peer_guid)
@@ -55,9 +63,8 @@ static bool decode_port(Decoder *decoder, Node *node)
     return true;
 }
 
-static bool decode_node(Decoder *decoder)
+static bool decode_node(Decoder *decoder, Fabric *fabric)
 {
-    Fabric *fabric = decoder->fabric;
     NetdiscNode record;
     NodeInfo info;
     if (!take(decoder, &record, sizeof record) || !node_info_decode(record.info, &info) ||
@@ -67,11 +74,12 @@ static bool decode_node(Decoder *decoder)
     node->facts.system_guid = info.system_guid;
     node->facts.vendor_id = info.vendor_id;
     node->facts.device_id = info.device_id;
+    node->facts.read_at = decoder->read_at;
     node_set_description(fabric, node, record.description, DESCRIPTION_SIZE);
     if (!fabric->origin)
         fabric->origin = port_end_port(&node->ports[info.entry_port]);
     for (unsigned i = 0; i < record.ports_that_follow; i++)
-        if (!decode_port(decoder, node))
+        if (!decode_port(decoder, fabric, node))
             return false;
     return true;
 }
@@ -97,19 +105,40 @@ static bool connect_cable(Fabric *fabric, const Cable *cable, bool fdr10_was_ask
         return false;
     fabric_link(fabric, port, peer);
     settle_speed(&port->facts, &peer->facts, fdr10_was_asked);
+    fabric_touch_port(fabric, port);
     return true;
 }
 
-bool netdisc_decode(const char *output, size_t size, bool fdr10_was_asked, Fabric *fabric)
+Decoder *decoder_new(const char *output, size_t size, bool fdr10_was_asked, uint32_t read_at)
 {
-    g_autoptr(GArray) cables = g_array_new(false, false, sizeof(Cable));
-    Decoder decoder = {output, output + size, fabric, cables};
-    do {
-        if (!decode_node(&decoder))
+    Decoder *decoder = g_new(Decoder, 1);
+    *decoder = (Decoder){output, output + size, fdr10_was_asked, read_at,
+                         g_array_new(false, false, sizeof(Cable))};
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    g_array_unref(decoder->cables);
+    g_free(decoder);
+}
+
+bool decoder_advance(Decoder *decoder, Fabric *fabric)
+{
+    for (const char *start = decoder->next; decoder->next < decoder->end;) {
+        if (decoder->next - start > SLICE_BYTES)
+            return true;
+        if (!decode_node(decoder, fabric))
             return false;
-    } while (decoder.next < decoder.end);
-    for (unsigned i = 0; i < cables->len; i++)
-        if (!connect_cable(fabric, &g_array_index(cables, Cable, i), fdr10_was_asked))
+    }
+    for (unsigned i = 0; i < SLICE_CABLES && !decoder_is_done(decoder); i++)
+        if (!connect_cable(fabric, &g_array_index(decoder->cables, Cable, decoder->connected++),
+                           decoder->fdr10_was_asked))
             return false;
     return true;
+}
+
+bool decoder_is_done(const Decoder *decoder)
+{
+    return decoder->next == decoder->end && decoder->connected == decoder->cables->len;
 }

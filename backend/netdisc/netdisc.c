@@ -4,6 +4,7 @@
 #include "backend/fabric/names.h"
 #include "backend/files/dump.h"
 #include "backend/netdisc/child.h"
+#include "backend/netdisc/decode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,7 @@
 #define DISCOVERY_SECONDS 900
 #define CACHE_SECONDS 10
 #define CACHE_SECONDS_PER_MIB 10 /* libibnetdisc's time grows quadratically */
-#define POLL_MICROSECONDS 1000
+#define POLL_MS 2
 
 /* The child's standard streams are memory files, which never fill up as pipes would. */
 struct Netdisc {
@@ -25,7 +26,9 @@ struct Netdisc {
     pid_t pid; /* 0 once it has ended */
     int status;
     int64_t deadline;
-    bool overran, asks_fdr10;
+    bool overran, from_cache, asks_fdr10;
+    GMappedFile *output;
+    Decoder *decoder;
 };
 
 static int spawn_child(Netdisc *netdisc, int cache_fd)
@@ -56,6 +59,7 @@ static Netdisc *start(const NetdiscOrder *order, int cache_fd, int64_t seconds, 
 {
     g_autoptr(Netdisc) netdisc = g_new0(Netdisc, 1);
     netdisc->deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+    netdisc->from_cache = order->from_cache;
     netdisc->asks_fdr10 = order->vendor_port_info;
     int failure = 0;
     for (int stream = 0; stream < 3; stream++)
@@ -77,7 +81,8 @@ static void end_child(Netdisc *netdisc)
     netdisc->pid = 0;
 }
 
-bool netdisc_is_done(Netdisc *netdisc)
+/* A child that overruns its time is ended. */
+static bool child_has_ended(Netdisc *netdisc)
 {
     if (netdisc->pid && waitpid(netdisc->pid, &netdisc->status, WNOHANG))
         netdisc->pid = 0;
@@ -95,6 +100,8 @@ void netdisc_free(Netdisc *netdisc)
     for (int stream = 0; stream < 3; stream++)
         if (netdisc->streams[stream] >= 0)
             close(netdisc->streams[stream]);
+    g_clear_pointer(&netdisc->decoder, decoder_free);
+    g_clear_pointer(&netdisc->output, g_mapped_file_unref);
     g_free(netdisc);
 }
 
@@ -112,61 +119,59 @@ static char *describe_failure(const Netdisc *netdisc)
     return g_strdup_printf("libibnetdisc failed: %s", complaint);
 }
 
-static bool collect(Netdisc *netdisc, Fabric *fabric, GError **error)
+static bool open_output(Netdisc *netdisc, GError **error)
 {
-    if (netdisc->status) {
+    if (!netdisc->status)
+        netdisc->output = g_mapped_file_new_from_fd(netdisc->streams[STDOUT_FILENO], false, NULL);
+    if (!netdisc->output || !g_mapped_file_get_length(netdisc->output)) {
         g_autofree char *failure = describe_failure(netdisc);
         g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_FABRIC, failure);
         return false;
     }
-    g_autoptr(GMappedFile) output =
-        g_mapped_file_new_from_fd(netdisc->streams[STDOUT_FILENO], false, NULL);
-    if (output && g_mapped_file_get_length(output) &&
-        netdisc_decode(g_mapped_file_get_contents(output), g_mapped_file_get_length(output),
-                       netdisc->asks_fdr10, fabric))
-        return true;
-    g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                "libibnetdisc gave nodes or links that contradict each other");
-    return false;
+    netdisc->decoder = decoder_new(g_mapped_file_get_contents(netdisc->output),
+                                   g_mapped_file_get_length(netdisc->output), netdisc->asks_fdr10,
+                                   netdisc->from_cache ? 0 : unix_now());
+    return true;
 }
 
-Netdisc *netdisc_discover(const char *adapter, int port, const Settings *settings, GError **error)
+int netdisc_advance(Netdisc *netdisc, Fabric *fabric, GError **error)
+{
+    if (!child_has_ended(netdisc))
+        return POLL_MS;
+    if (!netdisc->decoder && !open_output(netdisc, error))
+        return NETDISC_DONE;
+    if (decoder_advance(netdisc->decoder, fabric))
+        return decoder_is_done(netdisc->decoder) ? NETDISC_DONE : 0;
+    g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
+                "libibnetdisc gave nodes or links that contradict each other");
+    return NETDISC_DONE;
+}
+
+Netdisc *netdisc_discover(const char *adapter, int port, uint64_t m_key, const Settings *settings,
+                          GError **error)
 {
     NetdiscOrder order = {
         .port = port,
         .timeout_ms = settings->timeout_ms,
         .window = settings->window,
         .vendor_port_info = settings->vendor_port_info,
-        .m_key = settings->m_key,
+        .m_key = m_key,
     };
     g_strlcpy(order.adapter, adapter, sizeof order.adapter);
     return start(&order, -1, DISCOVERY_SECONDS, error);
 }
 
-bool netdisc_fill(Netdisc *netdisc, Fabric *fabric, GError **error)
-{
-    if (!collect(netdisc, fabric, error))
-        return false;
-    uint32_t now = g_get_real_time() / G_USEC_PER_SEC;
-    FOR_EACH_NODE(fabric, node)
-        node->facts.read_at = now;
-    return true;
-}
-
-static bool load_cache(int fd, Fabric *fabric, GError **error)
+static void load_cache(int fd, Fabric *fabric, GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) || (size_t)status.st_size > DUMP_MAX_BYTES) {
         g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "larger than any subnet's");
-        return false;
+        return;
     }
     int64_t seconds = CACHE_SECONDS + CACHE_SECONDS_PER_MIB * (status.st_size >> 20);
     g_autoptr(Netdisc) netdisc = start(&(NetdiscOrder){.from_cache = true}, fd, seconds, error);
-    if (!netdisc)
-        return false;
-    while (!netdisc_is_done(netdisc))
-        g_usleep(POLL_MICROSECONDS);
-    return collect(netdisc, fabric, error);
+    for (int ms; netdisc && (ms = netdisc_advance(netdisc, fabric, error)) != NETDISC_DONE;)
+        g_usleep(ms * G_TIME_SPAN_MILLISECOND);
 }
 
 Fabric *netdisc_load_cache(const char *path, GHashTable *name_map, GError **error)
@@ -178,9 +183,9 @@ Fabric *netdisc_load_cache(const char *path, GHashTable *name_map, GError **erro
     }
     g_autoptr(Fabric) fabric = fabric_new(name_map);
     g_autoptr(GError) failure = NULL;
-    bool loaded = load_cache(fd, fabric, &failure);
+    load_cache(fd, fabric, &failure);
     close(fd);
-    if (loaded)
+    if (!failure)
         return g_steal_pointer(&fabric);
     g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
                 "%s: damaged, or not a cache from ibnetdiscover --cache (%s); text dumps are for "

@@ -14,14 +14,14 @@ Fabric *netdisc_load_cache(const char *path, GHashTable *name_map, GError **erro
 /* A discovery under way. Errors are ERROR_FABRIC. */
 typedef struct Netdisc Netdisc;
 
-/* From the given local port, with the settings' timeout, window, M_Key and vendor port info. */
-Netdisc *netdisc_discover(const char *adapter, int port, const Settings *settings, GError **error);
+/* From the given local port, with the settings' timeout, window and vendor port info. */
+Netdisc *netdisc_discover(const char *adapter, int port, uint64_t m_key, const Settings *settings,
+                          GError **error);
 
-/* Never waits. A child that overruns its time is ended, and so is done too. */
-bool netdisc_is_done(Netdisc *netdisc);
-
-/* Once it is done: adds what was found to an empty fabric, touching it, and sets the origin. */
-bool netdisc_fill(Netdisc *netdisc, Fabric *fabric, GError **error);
+/* Never waits. Once the child has ended, each call adds a part of what it found to the fabric,
+ * which starts empty. Gives the milliseconds until the next call, or NETDISC_DONE. */
+#define NETDISC_DONE (-1)
+int netdisc_advance(Netdisc *netdisc, Fabric *fabric, GError **error);
 
 /* Ends the child if it still runs. */
 void netdisc_free(Netdisc *netdisc);
