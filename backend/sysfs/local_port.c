@@ -4,14 +4,17 @@
 #include "backend/fabric/names.h"
 
 #include <infiniband/umad.h>
+#include <stdlib.h>
 
 #define CAPABILITY_NO_SMPS 0x400
+#define WHOLE_READ_INTERVAL (15 * G_TIME_SPAN_SECOND)
 
 static bool is_infiniband(const umad_port_t *port)
 {
-    /* Omni-Path also calls its link layer InfiniBand, but has other MADs. */
+    /* Omni-Path also calls its link layer InfiniBand, but has other MADs. udev renames its
+     * devices from hfi1_0 to opap24s0. */
     return (!strcmp(port->link_layer, "InfiniBand") || !strcmp(port->link_layer, "IB")) &&
-           !g_str_has_prefix(port->ca_name, "hfi1");
+           !g_str_has_prefix(port->ca_name, "hfi1") && !g_str_has_prefix(port->ca_name, "opa");
 }
 
 static void copy_state(LocalPort *port, const umad_port_t *source)
@@ -25,6 +28,7 @@ static void copy_state(LocalPort *port, const umad_port_t *source)
     port->sm_sl = source->sm_sl;
     for (unsigned i = 0; i < LOCAL_PKEYS; i++)
         port->pkeys[i] = i < source->pkeys_size ? source->pkeys[i] : 0;
+    port->read_at = g_get_monotonic_time();
 }
 
 static void add_adapter(GArray *ports, const char *name)
@@ -127,7 +131,7 @@ static bool is_usable(const GArray *ports, const LocalPort *port, GError **error
     if (!ports->len)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
                     "no InfiniBand adapter found: load its driver and ib_umad, and check with "
-                    "ibstat that its link layer is not Ethernet. Without hardware, try --demo "
+                    "ibstat that it is not Ethernet or Omni-Path. Without hardware, try --demo "
                     "or --load FILE");
     else if (!port)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "no such InfiniBand port: choose from %s",
@@ -171,10 +175,25 @@ bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **
     return true;
 }
 
+static bool file_holds(const LocalPort *port, const char *name, unsigned number)
+{
+    g_autofree char *path = g_strdup_printf(SYS_INFINIBAND "/%s/" SYS_CA_PORTS_DIR "/%d/%s",
+                                            port->adapter, port->number, name);
+    g_autofree char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) && strtoul(text, NULL, 0) == number;
+}
+
 bool local_port_refresh(LocalPort *port)
 {
     umad_port_t source;
 
+    /* Each file that is read may cost a firmware command, and libibumad reads one for each P_Key.
+     */
+    if (g_get_monotonic_time() - port->read_at < WHOLE_READ_INTERVAL &&
+        file_holds(port, SYS_PORT_STATE, port->state) &&
+        file_holds(port, SYS_PORT_LID, port->lid) && file_holds(port, SYS_PORT_SMLID, port->sm_lid))
+        return true;
     if (umad_get_port(port->adapter, port->number, &source) < 0)
         return false;
     copy_state(port, &source);

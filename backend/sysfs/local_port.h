@@ -16,6 +16,7 @@ typedef struct {
     uint16_t lid, sm_lid;
     uint8_t sm_sl;
     uint16_t pkeys[LOCAL_PKEYS];
+    int64_t read_at; /* monotonic */
 } LocalPort;
 
 /* An array of LocalPort, by adapter name and number. Ethernet ports are left out. */
@@ -25,7 +26,8 @@ GArray *local_ports_list(void);
  * `number` (or -1) allow. The error says what to do. */
 bool local_port_pick(const char *adapter, int number, LocalPort *port, GError **error);
 
-/* False if the adapter is gone. */
+/* State, LID and SM LID are then fresh; the rest may be seconds old. False if the adapter is gone.
+ */
 bool local_port_refresh(LocalPort *port);
 
 /* Of the default partition, where it can then talk only to full members. */
