@@ -3,6 +3,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
+#include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "backend/files/audit.h"
 #include "backend/jobs/counter_reader.h"
@@ -102,8 +103,7 @@ static void finish_order(Order *order)
     if (order->failed)
         g_set_error(&order->request.error, IBCONSOLE_ERROR, clears ? ERROR_REFUSED : ERROR_FABRIC,
                     "the counters of %u port%s %s, such as %s: %s", order->failed,
-                    order->failed == 1 ? "" : "s",
-                    clears ? "may not be cleared" : "could not be read",
+                    plural(order->failed, "s"), clears ? "may not be cleared" : "could not be read",
                     port_label(fabric_port(engine->fabric, order->first_failure.port)).text,
                     reading_status_text(order->first_failure.status));
     if (clears) {

@@ -21,7 +21,7 @@ typedef struct {
     Timer *next_round;
 
     GArray *focus;
-    unsigned close_surveys;
+    unsigned close_surveys, silent_surveys;
     unsigned troubled_turn;
 } Patrol;
 
@@ -141,9 +141,28 @@ static unsigned read_focus(Patrol *patrol, unsigned allowance)
     return cost;
 }
 
+static void silent_survey_ended(void *patrol)
+{
+    ((Patrol *)patrol)->silent_surveys--;
+}
+
+/* A survey for each, so that a node that is back is told of without waiting for the others. */
+static void ask_silent_peers(Patrol *patrol, Node *node)
+{
+    FOR_EACH_PORT(node, port) {
+        if (port->facts.obstacle != OBSTACLE_SILENT)
+            continue;
+        patrol->silent_surveys++;
+        survey_add_port(survey_new(patrol->engine, PRIORITY_FOLLOW_UP,
+                                   SURVEY_PEERS | SURVEY_BUDGETED, silent_survey_ended, patrol),
+                        port);
+    }
+}
+
 static void read_troubled(Patrol *patrol, unsigned allowance)
 {
     g_autoptr(GPtrArray) switches = narrator_troubled_switches(patrol->engine);
+    bool still_asks = patrol->silent_surveys; /* more would pile up faster than they time out */
 
     /* When they are too many for one go they take turns, but the latest always goes. */
     for (unsigned i = 0, cost = 0; i < switches->len && cost < allowance; i++) {
@@ -151,12 +170,8 @@ static void read_troubled(Patrol *patrol, unsigned allowance)
 
         survey_add_node(close_survey(patrol, 0), node);
         cost += node->port_count + 2;
-        FOR_EACH_PORT(node, port) {
-            if (port->facts.obstacle == OBSTACLE_SILENT)
-                survey_add_port(survey_new(patrol->engine, PRIORITY_FOLLOW_UP,
-                                           SURVEY_PEERS | SURVEY_BUDGETED, NULL, NULL),
-                                port);
-        }
+        if (!still_asks)
+            ask_silent_peers(patrol, node);
     }
 }
 

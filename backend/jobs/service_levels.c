@@ -1,5 +1,7 @@
 #include "backend/jobs/service_levels.h"
 
+#include <string.h>
+
 #define SA_WINDOW 4
 #define TABLE_TIMEOUT_MS 5000
 #define TABLE_LIFETIME G_TIME_SPAN_HOUR
@@ -120,6 +122,8 @@ static void on_table(const MadReply *reply, void *data)
     Levels *levels = data;
     size_t step = reply->outcome == MAD_ANSWERED ? reply->record_size : 0;
 
+    if (step >= IB_SA_PR_RECSZ)
+        memset(levels->levels, 0, sizeof levels->levels); /* LIDs and partitions change */
     for (size_t at = 0; step >= IB_SA_PR_RECSZ && at + step <= reply->size; at += step) {
         unsigned lid = mad_get_field(reply->data + at, 0, IB_SA_PR_DLID_F);
         if (lid <= MAX_UNICAST_LID)

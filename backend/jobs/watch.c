@@ -71,10 +71,10 @@ static void on_event(const Event *event, void *data)
 {
     Engine *engine = data;
     Port *port = event_port(event, engine->fabric), *peer = event_peer(event, engine->fabric);
+    bool is_news = event->origin == ORIGIN_STORED ? narrator_recall(engine, event)
+                                                  : event->origin == ORIGIN_FOREIGN;
 
-    if (event->origin == ORIGIN_STORED)
-        narrator_recall(engine, event);
-    if (event->origin != ORIGIN_FOREIGN || engine->stopping)
+    if (!is_news || engine->stopping)
         return;
     narrator_hear(engine, event);
     if (event->role == ROLE_DETAIL || (!port && !peer))

@@ -25,14 +25,9 @@ struct Device {
     int incoming_size; /* of the MAD part */
 };
 
-static bool is_smp(MadClass class)
-{
-    return class == MAD_DIRECTED || class == MAD_LID_ROUTED;
-}
-
 static int descriptor_for(const Device *device, MadClass class)
 {
-    return is_smp(class) ? device->smp_fd : device->general_fd;
+    return mad_class_is_smp(class) ? device->smp_fd : device->general_fd;
 }
 
 static void close_descriptors(Device *device)
@@ -79,9 +74,12 @@ static bool register_agents(Device *device, GError **error)
         device->agents[i] = umad_register(descriptor_for(device, i), agents[i].class,
                                           agents[i].version, agents[i].rmpp, NULL);
         if (device->agents[i] < 0) {
+            int cause = errno;
+
             g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                        "the kernel refuses management packets on %s/%d (%s): see dmesg",
-                        device->port.adapter, device->port.number, g_strerror(errno));
+                        "the kernel refuses management packets on %s/%d (%s): see %s",
+                        device->port.adapter, device->port.number, g_strerror(cause),
+                        cause == EACCES ? "SELinux's audit log" : "dmesg");
             return false;
         }
     }
@@ -191,7 +189,7 @@ bool device_send(Device *device, MadClass class, const MadAddress *address, cons
         return false;
 
     memset(umad, 0, umad_size());
-    if (is_smp(class))
+    if (mad_class_is_smp(class))
         umad_set_addr(umad, to.lid, 0, 0, 0);
     else if (!address_general(device, &to, umad))
         return false;
@@ -213,7 +211,7 @@ void device_acknowledge(Device *device)
     umad_send(device->general_fd, device->report_agent, umad, IB_MAD_SIZE, 0, 0);
 }
 
-void device_wait(Device *device, int timeout_ms, int wake_fd)
+bool device_wait(Device *device, int timeout_ms, int wake_fd)
 {
     struct pollfd fds[] = {
         {.fd = device->smp_fd, .events = POLLIN},
@@ -224,6 +222,7 @@ void device_wait(Device *device, int timeout_ms, int wake_fd)
     if (poll(fds, G_N_ELEMENTS(fds), timeout_ms) > 0 &&
         (fds[0].revents | fds[1].revents) & (POLLERR | POLLHUP | POLLNVAL))
         close_descriptors(device); /* the adapter was removed */
+    return device->smp_fd >= 0;
 }
 
 static bool receive_from(Device *device, int fd, MadPacket *packet)

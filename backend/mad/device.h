@@ -9,6 +9,11 @@ typedef struct Device Device;
 
 typedef enum { MAD_DIRECTED, MAD_LID_ROUTED, MAD_SA, MAD_PERFORMANCE, MAD_CLASS_COUNT } MadClass;
 
+static inline bool mad_class_is_smp(MadClass class)
+{
+    return class == MAD_DIRECTED || class == MAD_LID_ROUTED;
+}
+
 /* Zero in `qp` or `pkey` means the class's usual one. The kernel allows no choice of Q_Key. */
 typedef struct {
     uint16_t lid;
@@ -45,8 +50,8 @@ bool device_send(Device *device, MadClass class, const MadAddress *address, cons
 /* Sends the packet last received back to where it came from, as its own response. */
 void device_acknowledge(Device *device);
 
-/* Waits for a packet or for `wake_fd`. */
-void device_wait(Device *device, int timeout_ms, int wake_fd);
+/* Waits for a packet or for `wake_fd`. False if the adapter is gone: nothing will come. */
+bool device_wait(Device *device, int timeout_ms, int wake_fd);
 
 /* False when nothing is waiting. */
 bool device_receive(Device *device, MadPacket *packet);

@@ -7,12 +7,11 @@
 static const struct {
     uint8_t class, version;
     uint8_t data_offset;
-    uint8_t least_data; /* in a reply */
 } classes[] = {
-    [MAD_DIRECTED] = {IB_SMI_DIRECT_CLASS, 1, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE},
-    [MAD_LID_ROUTED] = {IB_SMI_CLASS, 1, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE},
-    [MAD_SA] = {IB_SA_CLASS, 2, IB_SA_DATA_OFFS, 0},
-    [MAD_PERFORMANCE] = {IB_PERFORMANCE_CLASS, 1, IB_PC_DATA_OFFS, IB_PC_DATA_SZ},
+    [MAD_DIRECTED] = {IB_SMI_DIRECT_CLASS, 1, IB_SMP_DATA_OFFS},
+    [MAD_LID_ROUTED] = {IB_SMI_CLASS, 1, IB_SMP_DATA_OFFS},
+    [MAD_SA] = {IB_SA_CLASS, 2, IB_SA_DATA_OFFS},
+    [MAD_PERFORMANCE] = {IB_PERFORMANCE_CLASS, 1, IB_PC_DATA_OFFS},
 };
 
 void packet_encode(const MadRequest *request, uint32_t transaction_id, uint8_t mad[IB_MAD_SIZE])
@@ -76,6 +75,14 @@ static bool answers(uint8_t *mad, const MadRequest *request)
            !counts_another_port(mad, request);
 }
 
+/* The SA answers a Get with a record like the one that it was sent; a table may be empty. */
+static size_t least_data(const MadRequest *request)
+{
+    if (request->class == MAD_SA)
+        return request->method == IB_MAD_METHOD_GET ? request->payload_size : 0;
+    return request->class == MAD_PERFORMANCE ? IB_PC_DATA_SZ : IB_SMP_DATA_SIZE;
+}
+
 bool packet_decode(const MadPacket *packet, MadReply *reply)
 {
     MadClass class = reply->request->class;
@@ -84,7 +91,7 @@ bool packet_decode(const MadPacket *packet, MadReply *reply)
         mad_get_field(packet->mad, 0, class == MAD_DIRECTED ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F);
 
     /* A refusal need not be whole, and a redirection carries another attribute. */
-    if (!status && (packet->size < offset + classes[class].least_data ||
+    if (!status && (packet->size < offset + least_data(reply->request) ||
                     !answers(packet->mad, reply->request)))
         return false;
     reply->outcome = status ? MAD_REJECTED : MAD_ANSWERED;

@@ -58,8 +58,7 @@ struct Scheduler {
 
 static LaneState *lane_of(const Transaction *transaction)
 {
-    MadClass class = transaction->request.class;
-    bool is_smp = class == MAD_DIRECTED || class == MAD_LID_ROUTED;
+    bool is_smp = mad_class_is_smp(transaction->request.class);
 
     return &transaction->scheduler->lanes[is_smp ? LANE_SMP : LANE_GENERAL];
 }
@@ -315,21 +314,21 @@ static int64_t first_deadline(const GQueue *queue)
     return last_sent_at(first) + timeout_of(first) + (may_repeat(first) ? 0 : DEADLINE_SLACK);
 }
 
-static void fail_expired(Scheduler *scheduler, GQueue *queue)
+static void fail_expired(GQueue *queue, int64_t now)
 {
-    while (first_deadline(queue) <= scheduler->now)
+    while (queue->head && first_deadline(queue) <= now)
         attempt_failed(queue->head->data);
 }
 
-static void expire(Scheduler *scheduler)
+static void expire(Scheduler *scheduler, int64_t now)
 {
     for (LaneState *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
-        fail_expired(scheduler, &lane->overdue);
+        fail_expired(&lane->overdue, now);
+        fail_expired(&lane->awaiting, now);
         while (overdue_time(lane) <= scheduler->now)
             move_to(lane->awaiting.head->data, &lane->overdue);
-        fail_expired(scheduler, &lane->awaiting);
     }
-    fail_expired(scheduler, &scheduler->patient);
+    fail_expired(&scheduler->patient, now);
 }
 
 static int shorten_wait(const Scheduler *scheduler, int timeout_ms)
@@ -353,7 +352,7 @@ void scheduler_run(Scheduler *scheduler, int timeout_ms, int wake_fd)
 
     fill_windows(scheduler);
     scheduler->wait_began = scheduler->now;
-    device_wait(scheduler->device, shorten_wait(scheduler, timeout_ms), wake_fd);
+    bool is_open = device_wait(scheduler->device, shorten_wait(scheduler, timeout_ms), wake_fd);
     scheduler->now = g_get_monotonic_time();
     for (; handled < PACKETS_PER_RUN && device_receive(scheduler->device, &packet); handled++) {
         handle_packet(scheduler, &packet);
@@ -361,7 +360,7 @@ void scheduler_run(Scheduler *scheduler, int timeout_ms, int wake_fd)
     }
     /* After a stall, as when the process was stopped, the answers may all be waiting. */
     if (handled < PACKETS_PER_RUN)
-        expire(scheduler);
+        expire(scheduler, is_open ? scheduler->now : INT64_MAX);
     while (scheduler->unsent.head) {
         Transaction *transaction = scheduler->unsent.head->data;
 

@@ -1,4 +1,7 @@
 """The explorer and the choice of adapter, against faults that only the lab can make."""
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from support.lab import topology
@@ -91,8 +94,10 @@ def test_a_node_that_keeps_talking_nonsense_is_named(start_lab, patch):
 def test_a_switch_that_calls_all_its_ports_down_is_still_listed(start_lab):
     lab = start_lab(sm=False,
                     before=["fault patch at=96 bytes=7122 attribute=PortInfo node=pod00-leaf02"])
-    rows = lab.ibconsole.json("ports", "node=pod00-leaf02", status=None)
+    rows = lab.ibconsole.json("ports", "node=pod00-leaf02", status=3)
     assert {row["state"] for row in rows} == {"Down"}
+    text = lab.ibconsole("ports", status=3).stdout
+    assert "nonsense" in text and "duplicate" not in text
 
 
 @pytest.mark.parametrize("twin, original", [("node00009", "node00004"),
@@ -165,6 +170,7 @@ def test_it_prefers_an_active_port_then_one_that_is_up(start_lab):
     ("adapter deny", (), "no permission to open mlx5_0/1: run as root"),
     ("unplug admin 1", (), "port mlx5_0/1 is down: check its cable"),
     ("disable admin 1", (), "port mlx5_0/1 is down: it is disabled"),
+    ("fault patch at=4 bytes=800c attribute=PortInfo node=admin", (), "not give its PortInfo"),
     ("training 0", ("-C", "mlx9"), "choose from mlx5_0/1"),
     ("training 0", ("-P", "2"), "choose from mlx5_0/1"),
 ])
@@ -172,3 +178,34 @@ def test_no_way_in_is_explained(start_lab, action, options, advice):
     lab = start_lab(sm=False)
     lab.do(action)
     assert advice in lab.ibconsole("ports", *options, status=3).stderr
+
+
+def test_omni_path_is_not_taken_for_infiniband(start_lab):
+    lab = start_lab(sm=False)
+    classes = Path(lab.variables["IBCONSOLE_LAB"], "sys/class")
+    (classes / "infiniband/mlx5_0").rename(classes / "infiniband/opap24s0")
+    (classes / "infiniband_mad/umad0/ibdev").write_text("opap24s0\n")
+    assert "Omni-Path" in lab.ibconsole("ports", status=3).stderr
+
+
+def test_an_adapter_that_vanishes_during_discovery_is_blamed(start_lab):
+    lab = start_lab(sm=False, before=["hang node00006"])
+    process = lab.popen(lab.ibconsole.path, "ports", "-t", "60000", stderr=subprocess.PIPE,
+                        stdout=subprocess.DEVNULL, text=True)
+    wait_until(lambda: smps(lab).get("NodeDescription", 0) >= 23, "all the other nodes")
+    lab.do("adapter remove")
+    assert "mlx5_0 has vanished" in process.communicate(timeout=30)[1]
+    assert process.returncode == 3
+
+
+def test_what_libibnetdisc_could_not_read_is_not_just_called_silent(start_lab):
+    lab = start_lab(sm=False, before=["fault patch at=4 bytes=801c attribute=NodeInfo "
+                                      "node=node00006"])
+    text = lab.ibconsole("ports", "--discovery", "ibnetdisc", status=3).stdout
+    assert "nonsense" in text and "silent" not in text
+
+
+def test_libibnetdisc_is_given_the_key_from_guid2mkey(start_lab):
+    lab = start_lab(sm_options=["m_key 0x5ec2e7", "m_key_protection_level 2"])
+    assert len(links(lab, "--discovery", "ibnetdisc",
+                     "--guid2mkey", lab.folder / "opensm/guid2mkey")) == 32

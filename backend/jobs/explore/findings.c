@@ -133,6 +133,13 @@ static bool contradicts_picture(const Step *step, const Node *node, const NodeIn
     return far == step->port || far->peer || port_is_down(far);
 }
 
+static bool calls_our_way_in_down(const Step *step, const Node *node)
+{
+    const Port *entry = reach_entry(step->survey->explorer->reach, node);
+
+    return entry && port_is_down(entry->peer);
+}
+
 /* Either the picture is old, or two nodes have one GUID. Reading the other place again tells. */
 static void resolve_contradiction(Step *step, Node *node, const NodeInfo *info)
 {
@@ -149,8 +156,10 @@ static void resolve_contradiction(Step *step, Node *node, const NodeInfo *info)
             survey_add_node(recheck, node);
         return;
     }
-    link_obstruct(survey, step->port, OBSTACLE_DUPLICATE);
-    if (step->port->former_peer != claimed) {
+
+    bool is_twin = !port_is_down(claimed) || !calls_our_way_in_down(step, node);
+    link_obstruct(survey, step->port, is_twin ? OBSTACLE_DUPLICATE : OBSTACLE_NONSENSE);
+    if (is_twin && step->port->former_peer != claimed) {
         step->port->former_peer = claimed;
         fabric_touch_port(engine_of(step)->fabric, step->port);
     }

@@ -290,12 +290,16 @@ static bool claim(Subscription *subscription)
             set_state(subscription, TRAPS_SUBSCRIBING);
             return true;
         }
-        subscription->claim_gap = CLAMP(2 * subscription->claim_gap, 1, LONGEST_CLAIM_GAP_SECONDS);
+        /* That the adapter is gone is no sign of another program. */
+        subscription->claim_gap =
+            subscription->engine->fabric->status.connected
+                ? CLAMP(2 * subscription->claim_gap, 1, LONGEST_CLAIM_GAP_SECONDS)
+                : 0;
         subscription->seconds_to_claim = subscription->claim_gap;
     }
     set_state(subscription, TRAPS_UNAVAILABLE);
     release_lock(subscription);
-    if (subscription->claim_gap > 1 && subscription->engine->fabric->status.connected)
+    if (subscription->claim_gap > 1)
         tell_trouble(subscription, "traps_unavailable",
                      "another program receives this port's traps; if it is an ibconsole, give both "
                      "the same --state-dir. Until then only the patrol finds changes");
