@@ -2,10 +2,10 @@
 
 #include "backend/fabric/event_log.h"
 #include "backend/requests/survey.h"
-#include "tui/health.h"
 #include "tui/screen/input.h"
 #include "tui/screen/layout.h"
 #include "tui/screen/terminal.h"
+#include "tui/session/health.h"
 
 #include <glib-unix.h>
 #include <unistd.h>

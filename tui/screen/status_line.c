@@ -4,8 +4,8 @@
 #include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "tui/commands/change.h"
-#include "tui/health.h"
 #include "tui/screen/bars.h"
+#include "tui/session/health.h"
 
 #define MAX_FACTS 12
 #define GAP 2

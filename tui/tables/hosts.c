@@ -1,10 +1,11 @@
 #include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
+#include "tui/tables/query.h"
 
-enum { ADAPTERS, SWITCH_PORTS };
+#include <string.h>
 
 static void fill_host(Cell *cell, const void *row, Session *session, int which)
 {
@@ -34,28 +35,48 @@ static void fill_usual_rails(Cell *cell, const void *row, Session *session, int 
         cell_number(cell, ((const Host *)row)->usual_rails);
 }
 
-static void fill_list(Cell *cell, const void *row, Session *session, int which)
+/* Adds "NAME" or "NAME [PORT]" to the list in the cell, without printf: hosts are many. False once
+ * it is full. */
+static bool add_item(Cell *cell, const char *before, const char *name, unsigned port)
 {
-    g_autoptr(GPtrArray) ports = host_ports(row);
-    g_autoptr(GString) list = g_string_new(NULL);
+    char *end = cell->known ? strchr(cell->buffer, '\0') : cell->buffer;
+    bool fits =
+        strlen(name) + sizeof "last on  [254], ..." <= sizeof cell->buffer - (end - cell->buffer);
 
-    for (unsigned i = 0; i < ports->len; i++) {
-        const Port *port = ports->pdata[i];
-        gsize before = list->len;
+    end = stpcpy(stpcpy(end, cell->known ? ", " : before), fits ? name : "...");
+    if (fits && port) {
+        end = stpcpy(end, " [");
+        for (unsigned place = port < 10 ? 1 : port < 100 ? 10 : 100; place; place /= 10)
+            *end++ = (char)('0' + port / place % 10);
+        stpcpy(end, "]");
+    }
+    cell_text(cell, cell->buffer);
+    return fits;
+}
 
-        if (which == ADAPTERS ? !port->peer || !port->node->member
-                              : !port->peer && ((const Host *)row)->rails)
-            continue;
-        g_string_append(list, before ? ", " : port->peer ? "" : "last on ");
-        g_string_append(list, which == ADAPTERS ? port->node->member
-                                                : port_label(port_last_peer(port)).text);
-        if (list->len + sizeof ", ..." > sizeof cell->buffer) {
-            g_string_append(g_string_truncate(list, before), ", ...");
-            break;
+static void fill_adapters(Cell *cell, const void *row, Session *session, int which)
+{
+    const Host *host = row;
+
+    for (unsigned i = 0; i < host->adapter_count; i++)
+        FOR_EACH_PORT(host->adapters[i], port)
+            if (port->peer && port->node->member && !add_item(cell, "", port->node->member, 0))
+                return;
+}
+
+static void fill_switch_ports(Cell *cell, const void *row, Session *session, int which)
+{
+    const Host *host = row;
+
+    for (unsigned i = 0; i < host->adapter_count; i++) {
+        FOR_EACH_PORT(host->adapters[i], port) {
+            const Port *far = host->rails ? port->peer : port_last_peer(port);
+
+            if (far && !add_item(cell, host->rails ? "" : "last on ",
+                                 node_indexed_label(session, far->node), far->number))
+                return;
         }
     }
-    if (list->len)
-        cell_printf(cell, "%s", list->str);
 }
 
 static void fill_note(Cell *cell, const void *row, Session *session, int which)
@@ -76,22 +97,28 @@ static const Column host_columns[] = {
     {"node_guid", "NODE GUID", "The GUID of its first adapter", COLUMN_GUID, fill_guid},
     {"rails", "RAILS", "Its ports that have a link", COLUMN_NUMBER, fill_rails},
     {"usual_rails", "USUAL", "How many rails similar hosts have", COLUMN_NUMBER, fill_usual_rails},
-    {"adapters", "ADAPTERS", "The adapter of each rail", COLUMN_TEXT, fill_list, ADAPTERS},
+    {"adapters", "ADAPTERS", "The adapter of each rail", COLUMN_TEXT, fill_adapters},
     {"switch_ports", "SWITCH PORTS",
-     "The switch port of each rail; of a host that is gone, the last known", COLUMN_TEXT, fill_list,
-     SWITCH_PORTS, .searched = true},
+     "The switch port of each rail; of a host that is gone, the last known", COLUMN_TEXT,
+     fill_switch_ports, .searched = true},
     {"note", "NOTE", "Whether it lacks rails, or is gone", COLUMN_TEXT, fill_note},
     {0},
 };
 
+static void fill_first_adapter(Cell *cell, const void *row, Session *session, int which)
+{
+    cell_node(cell, ((const Host *)row)->adapters[0]);
+}
+
 static GPtrArray *collect_hosts(Session *session)
 {
+    static const Column order = {.type = COLUMN_NAME, .fill = fill_first_adapter};
     const Problems *problems = health_problems(session);
     GPtrArray *rows = g_ptr_array_new();
 
     for (unsigned i = 0; problems && i < problems->hosts->all->len; i++)
         g_ptr_array_add(rows, problems->hosts->all->pdata[i]);
-    g_ptr_array_sort(rows, hosts_compare);
+    rows_sort(rows->pdata, rows->len, &order, false, session);
     return rows;
 }
 

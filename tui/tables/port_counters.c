@@ -187,7 +187,7 @@ static const Column rate_columns[] = {EACH_COUNTER(RATE){0}};
 
 GArray *link_end_ids(const GPtrArray *ports)
 {
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) taken = g_array_new(FALSE, TRUE, 1); /* a bit for each PortId */
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(PortId));
 
     for (unsigned i = 0; i < ports->len; i++) {
@@ -195,8 +195,14 @@ GArray *link_end_ids(const GPtrArray *ports)
 
         for (unsigned end = 0; end < 2; end++) {
             PortId id = port_id(ends[end]);
-            if (id && node_is_present(port->node) && g_hash_table_add(taken, ends[end]))
+            if (id / 8 >= taken->len)
+                g_array_set_size(taken, id / 8 + 1);
+
+            uint8_t *byte = &g_array_index(taken, uint8_t, id / 8), bit = 1 << id % 8;
+            if (id && node_is_present(port->node) && !(*byte & bit)) {
+                *byte |= bit;
                 g_array_append_val(ids, id);
+            }
         }
     }
     return ids;

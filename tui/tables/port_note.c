@@ -1,6 +1,6 @@
 /* What stands out about a port, in a few words, the most urgent first. */
 #include "backend/fabric/port.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/ports.h"
 
 #include <string.h>

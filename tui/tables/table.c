@@ -58,9 +58,11 @@ char *column_help(const Column *column)
     return g_strjoin(": ", column->help, *choices ? choices : NULL, NULL);
 }
 
-void column_fill(const Column *column, const void *row, Session *session, Cell *cell)
+static void fill(const Column *column, const void *row, Session *session, Cell *cell,
+                 bool value_only)
 {
     memset(cell, 0, offsetof(Cell, buffer));
+    cell->value_only = value_only;
     column->fill(cell, row, session, column->which);
     if (!cell->known)
         return;
@@ -70,6 +72,16 @@ void column_fill(const Column *column, const void *row, Session *session, Cell *
         cell->known = cell->number != 0;
     else if (column->type == COLUMN_REAL)
         cell->known = isfinite(cell->real);
+}
+
+void column_fill(const Column *column, const void *row, Session *session, Cell *cell)
+{
+    fill(column, row, session, cell, true);
+}
+
+void column_fill_for_people(const Column *column, const void *row, Session *session, Cell *cell)
+{
+    fill(column, row, session, cell, false);
 }
 
 /* These two run for millions of cells, where printf would take most of the time. */
@@ -126,7 +138,7 @@ const char *cell_value_text(const Column *column, Cell *cell)
 
 const char *column_show(const Column *column, const void *row, Session *session, Cell *cell)
 {
-    column_fill(column, row, session, cell);
+    column_fill_for_people(column, row, session, cell);
     if (cell->shown)
         return cell->shown;
     if (cell->node)
@@ -165,7 +177,7 @@ void cell_printf(Cell *cell, const char *format, ...)
     va_end(arguments);
 }
 
-void cell_show_as(Cell *cell, const char *format, ...)
+void cell_print_shown(Cell *cell, const char *format, ...)
 {
     va_list arguments;
 

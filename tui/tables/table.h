@@ -24,6 +24,7 @@ typedef enum { TONE_PLAIN, TONE_DIM, TONE_WARNING, TONE_ERROR } Tone;
 /* Lives on the stack. It is unknown (null in JSON) unless `fill` sets it. */
 typedef struct {
     bool known;
+    bool value_only; /* nobody will read `shown`, which costs more than all the rest */
     Tone tone;
     const Node *node;
     const char *text; /* borrowed, or in `buffer` */
@@ -70,7 +71,9 @@ const Column *table_column(const Table *table, const char *name, GError **error)
 /* A new array of every Column. */
 GPtrArray *table_columns(const Table *table);
 
+/* The first is for sorting, filtering and programs; the second sets `shown` as well. */
 void column_fill(const Column *column, const void *row, Session *session, Cell *cell);
+void column_fill_for_people(const Column *column, const void *row, Session *session, Cell *cell);
 
 /* Fills the cell and gives it as people read it, "" if unknown. The text lasts as long as the cell
  * and the fabric stay as they are. */
@@ -130,4 +133,5 @@ static inline void cell_choice(Cell *cell, unsigned number)
 
 /* Both use the buffer, so a cell takes one or the other. */
 G_GNUC_PRINTF(2, 3) void cell_printf(Cell *cell, const char *format, ...);
-G_GNUC_PRINTF(2, 3) void cell_show_as(Cell *cell, const char *format, ...);
+#define cell_show_as(cell, ...) ((cell)->value_only ? (void)0 : cell_print_shown(cell, __VA_ARGS__))
+G_GNUC_PRINTF(2, 3) void cell_print_shown(Cell *cell, const char *format, ...);

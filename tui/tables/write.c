@@ -134,7 +134,17 @@ static void append_json_object(GString *out, const Query *query, const void *row
  * semicolons, at which spreadsheets split in many locales. */
 static void append_csv_text(GString *out, const char *text)
 {
-    bool quoted = strpbrk(text, "\",;") != NULL;
+    const char *end = text;
+
+    /* Most cells need nothing done. */
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != ',' && *end != ';')
+        end++;
+    if (!*end && g_ascii_isalnum(*text)) {
+        text_append(out, text, end - text);
+        return;
+    }
+
+    bool quoted = strpbrk(end, "\",;") != NULL;
     char first = text[strspn(text, " \t\r\n")];
 
     if (quoted)

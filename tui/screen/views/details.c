@@ -3,10 +3,10 @@
 #include "backend/fabric/event_log.h"
 #include "backend/fabric/port.h"
 #include "backend/fabric/traffic.h"
-#include "tui/health.h"
 #include "tui/screen/screen.h"
 #include "tui/screen/views/page.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "tui/screen/views/fields.h"
 
-#include "tui/health.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 #include "tui/text/times.h"
 
 #define GUTTER 1

@@ -1,7 +1,7 @@
 /* The Hosts view: a host opens to its rails. */
 #include "backend/fabric/port.h"
-#include "tui/health.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 

@@ -1,7 +1,7 @@
 #include "tui/screen/views/outline.h"
 
 #include "backend/fabric/port.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/node_index.h"
 
 void outline_update(Outline *outline, const Fabric *fabric)

@@ -1,6 +1,6 @@
 /* What the views that list ports share. */
-#include "tui/health.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 
 uint64_t fabric_freshness(View *view)
 {

@@ -1,6 +1,6 @@
 /* The Problems view: a row opens to the findings that share its cause. */
-#include "tui/health.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 
 /* Problems are found anew each time, so a row is known by what it is about. */

@@ -48,7 +48,7 @@ static KeptRow *keep_row(Result *result, const Table *table, const GPtrArray *co
         const Column *column = columns->pdata[i];
         bool has_text = column_holds_text(column);
         Cell cell;
-        column_fill(column, row, session, &cell);
+        column_fill_for_people(column, row, session, &cell);
         cell.text =
             has_text && cell.text ? g_string_chunk_insert(result->strings, cell.text) : NULL;
         cell.shown = cell.shown ? g_string_chunk_insert(result->strings, cell.shown) : NULL;

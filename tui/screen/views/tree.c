@@ -3,9 +3,9 @@
 
 #include "backend/fabric/find.h"
 #include "backend/fabric/port.h"
-#include "tui/health.h"
 #include "tui/screen/screen.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 #include "tui/tables/ports.h"
 
 #define SMALL_FABRIC_SWITCHES 16

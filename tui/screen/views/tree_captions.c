@@ -2,8 +2,8 @@
 
 #include "backend/fabric/find.h"
 #include "backend/fabric/port.h"
-#include "tui/health.h"
 #include "tui/screen/views/types.h"
+#include "tui/session/health.h"
 #include "tui/tables/ports.h"
 
 bool port_is_unused(Session *session, const Port *port)
