@@ -148,6 +148,8 @@ void fabric_link(Fabric *fabric, Port *a, Port *b)
     fabric_unlink(fabric, b);
     a->peer = b;
     b->peer = a;
+    a->neighbour = b->node;
+    b->neighbour = a->node;
     a->former_peer = b->former_peer = NULL;
     fabric_touch_port(fabric, a);
     fabric_touch_port(fabric, b);
@@ -162,6 +164,7 @@ void fabric_unlink(Fabric *fabric, Port *port)
     port->former_peer = peer;
     peer->former_peer = port;
     port->peer = peer->peer = NULL;
+    port->neighbour = peer->neighbour = NULL;
     fabric_touch_port(fabric, port);
     fabric_touch_port(fabric, peer);
 }

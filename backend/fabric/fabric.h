@@ -99,6 +99,7 @@ typedef struct {
 struct Port {
     Node *node;
     Port *peer;        /* the far end of a link that is up */
+    Node *neighbour;   /* `peer->node`, at hand to spare walks of the whole fabric a cache miss */
     Port *former_peer; /* the last peer, while there is none */
     PortFacts facts;
     uint8_t number;

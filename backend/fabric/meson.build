@@ -3,6 +3,7 @@ backend_sources += files(
   'cabling/hidden.c',
   'cabling/match.c',
   'cabling/plan_fabric.c',
+  'change/cut.c',
   'change/impact.c',
   'change/link_settings.c',
   'change/plan.c',

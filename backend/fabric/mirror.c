@@ -88,6 +88,7 @@ void mirror_apply(Fabric *copy, MirrorUpdate *changes)
         Port *port = fabric_port(copy, change->port);
 
         port->peer = fabric_port(copy, change->peer);
+        port->neighbour = port->peer ? port->peer->node : NULL;
         port->former_peer = fabric_port(copy, change->former_peer);
         port->facts = change->facts;
         fabric_touch_port(copy, port);

@@ -77,16 +77,17 @@ Port *port_cabled_peer(const Port *port)
 
 Port *port_key_end(const Port *port)
 {
-    Port *self = &port->node->ports[port->number], *peer = port_cabled_peer(port);
+    Port *self = &port->node->ports[port->number], *peer = port_last_peer(port);
+    const Node *near = port->node, *far = port_cabled_node(port);
 
-    if (!peer)
+    if (!far)
         return self;
-    if (node_is_switch(port->node) != node_is_switch(peer->node))
-        return node_is_switch(port->node) ? self : peer;
-    if (node_is_present(port->node) != node_is_present(peer->node))
-        return node_is_present(port->node) ? self : peer;
-    if (port->node != peer->node)
-        return port->node->guid < peer->node->guid ? self : peer;
+    if (node_is_switch(near) != node_is_switch(far))
+        return node_is_switch(near) ? self : peer;
+    if (node_is_present(near) != node_is_present(far))
+        return node_is_present(near) ? self : peer;
+    if (near != far)
+        return near->guid < far->guid ? self : peer;
     return port->number < peer->number ? self : peer;
 }
 

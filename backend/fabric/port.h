@@ -27,6 +27,13 @@ Port *port_last_peer(const Port *port);
 /* The same, unless that has since been cabled elsewhere or dismissed. */
 Port *port_cabled_peer(const Port *port);
 
+static inline Node *port_cabled_node(const Port *port)
+{
+    if (port->neighbour || !port->former_peer)
+        return port->neighbour;
+    return port_cabled_peer(port) ? port->former_peer->node : NULL;
+}
+
 /* The end that stands for a link: the switch end of a host's link, else the lower GUID. */
 Port *port_key_end(const Port *port);
 

@@ -31,12 +31,14 @@ static bool can_leave_by(const Reach *reach, const Port *exit)
            (node_is_switch(exit->node) || exit == reach->origin);
 }
 
-static bool take_in_peer(Reach *reach, Port *exit)
+static bool leads_to_more(const Reach *reach, const Port *exit)
 {
-    if (!exit->peer || way_to(reach, exit->peer->node).reached || !can_leave_by(reach, exit))
-        return false;
-    set_way(reach, exit->peer->node, (Way){exit, way_to(reach, exit->node).hops + 1, true});
-    return true;
+    return exit->neighbour && !way_to(reach, exit->neighbour).reached && can_leave_by(reach, exit);
+}
+
+static void take_in_peer(Reach *reach, Port *exit)
+{
+    set_way(reach, exit->neighbour, (Way){exit, way_to(reach, exit->node).hops + 1, true});
 }
 
 bool link_is_cut(GHashTable *cut, const Port *port)
@@ -62,10 +64,11 @@ Reach *reach_new(const Fabric *fabric, const Port *origin, GHashTable *cut)
         Node *node = queue->pdata[i];
 
         FOR_EACH_PORT(node, port) {
-            if (!port->peer || way_to(reach, port->peer->node).reached || link_is_cut(cut, port))
+            if (!leads_to_more(reach, port) || link_is_cut(cut, port))
                 continue;
-            if (take_in_peer(reach, port) && node_is_switch(port->peer->node))
-                g_ptr_array_add(queue, port->peer->node);
+            take_in_peer(reach, port);
+            if (node_is_switch(port->neighbour))
+                g_ptr_array_add(queue, port->neighbour);
         }
     }
     return reach;
@@ -84,6 +87,17 @@ bool reach_has_node(const Reach *reach, const Node *node)
     return way_to(reach, node).reached;
 }
 
+static bool is_entered_by_its_link(const Reach *reach, const Port *port)
+{
+    return !node_is_switch(port->node) && port != reach->origin;
+}
+
+bool reach_has_port(const Reach *reach, const Port *port)
+{
+    return reach_has_node(reach, port->node) && (!is_entered_by_its_link(reach, port) ||
+                                                 (port->peer && can_leave_by(reach, port->peer)));
+}
+
 Port *reach_entry(const Reach *reach, const Node *node)
 {
     return way_to(reach, node).entry;
@@ -91,7 +105,8 @@ Port *reach_entry(const Reach *reach, const Node *node)
 
 void reach_extend(Reach *reach, Port *exit)
 {
-    take_in_peer(reach, exit);
+    if (leads_to_more(reach, exit))
+        take_in_peer(reach, exit);
 }
 
 static void route_to_node(const Reach *reach, const Node *node, Route *route)
@@ -116,10 +131,10 @@ bool reach_route_through(const Reach *reach, const Port *exit, Route *route)
 
 bool reach_route(const Reach *reach, const Port *port, Route *route)
 {
-    if (!reach_has_node(reach, port->node))
+    if (!reach_has_port(reach, port))
         return false;
-    if (!node_is_switch(port->node) && port != reach->origin)
-        return port->peer && reach_route_through(reach, port->peer, route);
+    if (is_entered_by_its_link(reach, port))
+        return reach_route_through(reach, port->peer, route);
     route_to_node(reach, port->node, route);
     return true;
 }

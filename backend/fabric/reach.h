@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
 bool link_is_cut(GHashTable *cut, const Port *port);
 
 bool reach_has_node(const Reach *reach, const Node *node);
+/* Whether reach_route() has a route. */
+bool reach_has_port(const Reach *reach, const Port *port);
 
 /* The neighbour's port that leads to the node; NULL for the origin and for what is out of reach. */
 Port *reach_entry(const Reach *reach, const Node *node);

@@ -42,9 +42,9 @@ static unsigned count_visit(const Graph *graph, Vertex *vertex)
 
 static const Node *cabled_node(const Port *port)
 {
-    const Port *peer = port_cabled_peer(port);
+    const Node *far = port_cabled_node(port);
 
-    return peer && peer->node != port->node ? peer->node : NULL;
+    return far != port->node ? far : NULL;
 }
 
 static Graph graph_of(const Fabric *fabric)

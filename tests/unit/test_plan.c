@@ -65,6 +65,13 @@ static Plan *plan_disabling(const Fabric *fabric, Port *port)
     return plan_ports(fabric, ACTION_DISABLE, &port, 1);
 }
 
+static Impact *assess(const Fabric *fabric, const Plan *plan)
+{
+    g_autoptr(Cut) cut = plan_cut(fabric, plan);
+
+    return plan_assess(fabric, plan, cut);
+}
+
 /* A tree of switches with chords, loop-backs and double cables; hosts of one or two adapters. */
 static Fabric *random_fabric(GRand *random)
 {
@@ -314,17 +321,17 @@ static void test_uplinks_that_are_down_count(void)
     g_autoptr(Fabric) fabric = small_tree();
     Node *leaf = fabric_node_at(fabric, 2);
     g_autoptr(Plan) confirmed = plan_disabling(fabric, &leaf->ports[1]);
-    g_autoptr(Impact) unchanged = plan_assess(fabric, confirmed);
+    g_autoptr(Impact) unchanged = assess(fabric, confirmed);
 
     g_assert_false(impact_exceeds(unchanged, confirmed->impact));
 
     unplug(fabric, &leaf->ports[2]);
-    g_autoptr(Impact) half = plan_assess(fabric, confirmed);
+    g_autoptr(Impact) half = assess(fabric, confirmed);
     g_assert_cmphex(half->hazards, ==, 0);
     g_assert_true(impact_exceeds(half, confirmed->impact));
 
     unplug(fabric, &leaf->ports[3]);
-    g_autoptr(Impact) quarter = plan_assess(fabric, confirmed);
+    g_autoptr(Impact) quarter = assess(fabric, confirmed);
     g_assert_cmphex(quarter->hazards, ==, HAZARD_UPLINKS);
 }
 
@@ -354,7 +361,7 @@ static void test_losing_the_spare_link_exceeds_what_was_confirmed(void)
 
     g_assert_cmpuint(g_array_index(confirmed->impact->hosts, HostLinks, 0).after, ==, 1);
     unplug(fabric, spare);
-    g_autoptr(Impact) now = plan_assess(fabric, confirmed);
+    g_autoptr(Impact) now = assess(fabric, confirmed);
     g_assert_true(impact_exceeds(now, confirmed->impact));
 }
 

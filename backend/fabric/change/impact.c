@@ -6,46 +6,23 @@
 
 typedef struct {
     const Fabric *fabric;
-    const Port *origin;
-    GHashTable *cut;
-    Reach *before, *after;
+    const Cut *cut;
     Impact *impact;
     Hosts *hosts; /* once needed */
     unsigned nodes_kept, nodes_lost;
 } Study;
 
-bool port_stays_in_reach(const Reach *reach, GHashTable *cut, const Port *port)
-{
-    Route route;
-
-    return reach_route(reach, port, &route) &&
-           (node_is_switch(port->node) || !route.hops || !link_is_cut(cut, port));
-}
-
-/* Of two ends that both go out of reach, the nearer comes back first as the cut is undone. */
-bool port_is_far_end(const Reach *before, const Reach *after, GHashTable *cut, const Port *port)
-{
-    Route own, other;
-
-    if (port_stays_in_reach(after, cut, port))
-        return false;
-    return port_stays_in_reach(after, cut, port->peer) ||
-           (reach_route(before, port, &own) && reach_route(before, port->peer, &other) &&
-            other.hops < own.hops);
-}
-
 /* Unlike any other, our own port stays in reach without its link. */
 static bool keeps_fabric(const Study *study, const Port *end_port)
 {
-    if (end_port == study->origin && end_port->number)
-        return !link_is_cut(study->cut, end_port);
-    return port_stays_in_reach(study->after, study->cut, end_port);
+    if (end_port == study->cut->origin && end_port->number)
+        return !link_is_cut(study->cut->links, end_port);
+    return cut_spares(study->cut, end_port);
 }
 
 static bool has_fabric(const Study *study, const Port *end_port)
 {
-    return (!end_port->number || end_port->peer) &&
-           port_stays_in_reach(study->before, NULL, end_port);
+    return (!end_port->number || end_port->peer) && reach_has_port(study->cut->before, end_port);
 }
 
 static bool is_lost(const Study *study, const Port *end_port)
@@ -74,14 +51,14 @@ static bool is_blind(const Port *port)
 
 static void study_switch(Study *study, const Node *node)
 {
-    bool lost = !reach_has_node(study->after, node);
+    bool lost = !reach_has_node(study->cut->after, node);
 
     if (lost) {
         add_loss(study, &node->ports[0]);
         study->impact->hazards |= HAZARD_SWITCH;
     }
     FOR_EACH_PORT(node, port) {
-        if (is_blind(port) && (lost || link_is_cut(study->cut, port)))
+        if (is_blind(port) && (lost || link_is_cut(study->cut->links, port)))
             append_port(study->impact->blind, port);
     }
 }
@@ -89,10 +66,10 @@ static void study_switch(Study *study, const Node *node)
 static void find_losses(Study *study)
 {
     FOR_EACH_NODE(study->fabric, node) {
-        if (!reach_has_node(study->before, node))
+        if (!reach_has_node(study->cut->before, node))
             continue;
         if (!node_is_sharp(node))
-            ++*(reach_has_node(study->after, node) ? &study->nodes_kept : &study->nodes_lost);
+            ++*(reach_has_node(study->cut->after, node) ? &study->nodes_kept : &study->nodes_lost);
         if (node_is_switch(node)) {
             study_switch(study, node);
             continue;
@@ -190,7 +167,7 @@ static void count_uplinks(Study *study, const Tiers *tiers, const Node *node)
         double bits = rate_bits_per_second(port->facts.width, port->facts.speed);
         uplinks.before++;
         uplinks.bits_before += bits;
-        if (!link_is_cut(study->cut, port)) {
+        if (!link_is_cut(study->cut->links, port)) {
             uplinks.after++;
             uplinks.bits_after += bits;
         }
@@ -209,7 +186,7 @@ static void study_uplinks(Study *study)
     GHashTableIter iterator;
     void *id;
 
-    g_hash_table_iter_init(&iterator, study->cut);
+    g_hash_table_iter_init(&iterator, study->cut->links);
     while (g_hash_table_iter_next(&iterator, &id, NULL)) {
         const Port *port = fabric_port(study->fabric, GPOINTER_TO_UINT(id));
 
@@ -217,7 +194,7 @@ static void study_uplinks(Study *study)
             concerned[port->node->index] = concerned[port->peer->node->index] = true;
     }
     FOR_EACH_NODE(study->fabric, node) {
-        if (!concerned[node->index] || !reach_has_node(study->after, node))
+        if (!concerned[node->index] || !reach_has_node(study->cut->after, node))
             continue;
         if (!tiers)
             tiers = tiers_new(study->fabric);
@@ -253,8 +230,8 @@ static void study_sm(Study *study)
 
 static void study_console(Study *study)
 {
-    const Port *origin = study->origin;
-    bool loses_link = origin->number && link_is_cut(study->cut, origin);
+    const Port *origin = study->cut->origin;
+    bool loses_link = origin->number && link_is_cut(study->cut->links, origin);
 
     if (loses_link || study->nodes_lost > study->nodes_kept)
         study->impact->hazards |= HAZARD_CONSOLE;
@@ -274,13 +251,13 @@ static const Port *find_larger_part(const Study *study)
         if (port->number || counted[port->node->index])
             continue;
 
-        g_autoptr(Reach) part = reach_new(study->fabric, port, study->cut);
+        g_autoptr(Reach) part = reach_new(study->fabric, port, study->cut->links);
         unsigned size = 0;
         FOR_EACH_NODE(study->fabric, node) {
             if (node_is_sharp(node) || !reach_has_node(part, node))
                 continue;
             size++;
-            left -= !counted[node->index] && !reach_has_node(study->after, node) && left;
+            left -= !counted[node->index] && !reach_has_node(study->cut->after, node) && left;
             counted[node->index] = true;
         }
         best = size > most ? port : best;
@@ -290,8 +267,7 @@ static const Port *find_larger_part(const Study *study)
 }
 
 /* Gives a vantage point in `larger`, as find_larger_part() does, unless that is NULL. */
-static Impact *impact_from(const Fabric *fabric, const Port *origin, GHashTable *cut,
-                           const Port **larger)
+static Impact *impact_from(const Fabric *fabric, const Cut *cut, const Port **larger)
 {
     Impact *impact = g_new0(Impact, 1);
 
@@ -299,13 +275,10 @@ static Impact *impact_from(const Fabric *fabric, const Port *origin, GHashTable 
     impact->hosts = g_array_new(FALSE, FALSE, sizeof(HostLinks));
     impact->uplinks = g_array_new(FALSE, FALSE, sizeof(Uplinks));
     impact->blind = g_array_new(FALSE, FALSE, sizeof(PortId));
-    if (!g_hash_table_size(cut))
+    if (!g_hash_table_size(cut->links))
         return impact;
 
-    g_autoptr(Reach) before = reach_new(fabric, origin, NULL);
-    g_autoptr(Reach) after = reach_new(fabric, origin, cut);
-    Study study = {fabric, origin, cut, before, after, impact};
-
+    Study study = {fabric, cut, impact};
     find_losses(&study);
     group_hosts(&study);
     study_uplinks(&study);
@@ -318,13 +291,15 @@ static Impact *impact_from(const Fabric *fabric, const Port *origin, GHashTable 
     return impact;
 }
 
-Impact *impact_new(const Fabric *fabric, GHashTable *cut)
+Impact *impact_new(const Fabric *fabric, const Cut *cut)
 {
     const Port *larger = NULL;
-    Impact *impact = impact_from(fabric, fabric->origin, cut, &larger);
+    Impact *impact = impact_from(fabric, cut, &larger);
 
     if (larger) {
-        impact->rest = impact_from(fabric, larger, cut, NULL);
+        g_autoptr(Cut) from_there = cut_new(fabric, larger, g_hash_table_ref(cut->links));
+
+        impact->rest = impact_from(fabric, from_there, NULL);
         impact->hazards = impact->rest->hazards | HAZARD_CONSOLE;
     }
     return impact;

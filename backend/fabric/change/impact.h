@@ -1,7 +1,7 @@
 /* What is lost when a set of links goes down together, as seen from the fabric's origin. */
 #pragma once
 
-#include "backend/fabric/reach.h"
+#include "backend/fabric/change/cut.h"
 
 typedef enum {
     HAZARD_HOSTS = 1 << 0,   /* takes links from several hosts */
@@ -52,16 +52,9 @@ typedef struct Impact {
     struct Impact *rest;
 } Impact;
 
-/* `cut` is a set of PortIds: one end, or both, of each link. */
-Impact *impact_new(const Fabric *fabric, GHashTable *cut);
+Impact *impact_new(const Fabric *fabric, const Cut *cut);
 void impact_free(Impact *impact);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Impact, impact_free)
 
 /* Whether it does harm that `accepted` does not. */
 bool impact_exceeds(const Impact *impact, const Impact *accepted);
-
-/* Whether the agent that answers for the port is in reach, by a link that is not in `cut`. */
-bool port_stays_in_reach(const Reach *reach, GHashTable *cut, const Port *port);
-
-/* Whether a link that is up must be cut from its other end, for the cut to be undone in-band. */
-bool port_is_far_end(const Reach *before, const Reach *after, GHashTable *cut, const Port *port);

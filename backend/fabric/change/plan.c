@@ -1,7 +1,5 @@
 #include "backend/fabric/change/plan.h"
 
-#include "backend/fabric/port.h"
-
 void plan_free(Plan *plan)
 {
     if (!plan)
@@ -11,7 +9,7 @@ void plan_free(Plan *plan)
     g_free(plan);
 }
 
-GHashTable *plan_cut(const Plan *plan)
+GHashTable *plan_links(const Plan *plan)
 {
     GHashTable *cut = g_hash_table_new(NULL, NULL);
 
@@ -20,6 +18,11 @@ GHashTable *plan_cut(const Plan *plan)
             g_hash_table_add(cut, GUINT_TO_POINTER(step->port));
     }
     return cut;
+}
+
+Cut *plan_cut(const Fabric *fabric, const Plan *plan)
+{
+    return cut_new(fabric, fabric->origin, plan_links(plan));
 }
 
 static bool drains(const Plan *plan, const Node *node)
@@ -43,23 +46,19 @@ static bool loses_only_drained_switches(const Fabric *fabric, const Plan *plan,
     return true;
 }
 
-Impact *plan_assess(const Fabric *fabric, const Plan *plan)
+Impact *plan_assess(const Fabric *fabric, const Plan *plan, const Cut *cut)
 {
-    g_autoptr(GHashTable) cut = plan_cut(plan);
     Impact *impact = impact_new(fabric, cut);
 
     if (!impact->lost->len)
         return impact;
     if (plan->action == ACTION_DRAIN && loses_only_drained_switches(fabric, plan, impact))
         impact->hazards &= ~HAZARD_SWITCH;
-
-    g_autoptr(Reach) before = reach_new(fabric, fabric->origin, NULL);
-    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
     FOR_EACH_STEP(plan, step) {
         const Port *port = fabric_port(fabric, step->port);
 
         if (step->outcome == OUTCOME_PLANNED && edit_cuts(&step->edit) && port->peer &&
-            port_is_far_end(before, after, cut, port))
+            cut_is_far_end(cut, port))
             impact->hazards |= HAZARD_NO_WAY_BACK;
     }
     return impact;

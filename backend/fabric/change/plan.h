@@ -83,10 +83,12 @@ void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 /* The ports whose links it takes down, if only for a moment, as a new set of PortIds. */
-GHashTable *plan_cut(const Plan *plan);
+GHashTable *plan_links(const Plan *plan);
+/* Those links, on the fabric as it is now. */
+Cut *plan_cut(const Fabric *fabric, const Plan *plan);
 
-/* What the plan would cost on the fabric as it is now. */
-Impact *plan_assess(const Fabric *fabric, const Plan *plan);
+/* What the plan would cost, given its plan_cut(). */
+Impact *plan_assess(const Fabric *fabric, const Plan *plan, const Cut *cut);
 
 unsigned plan_count(const Plan *plan, Outcome outcome);
 

@@ -354,12 +354,12 @@ char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most)
     const Impact *impact = plan->impact;
     Report report = {fabric, impact, impact->rest ? impact->rest : impact, most,
                      g_string_new(NULL)};
-    g_autoptr(GHashTable) cut = plan_cut(plan);
+    g_autoptr(GHashTable) links = plan_links(plan);
     bool steps_first = plan->steps->len <= 4; /* more would push the impact out of a dialog */
 
     if (steps_first)
         report_steps(&report, plan->steps);
-    if (g_hash_table_size(cut))
+    if (g_hash_table_size(links))
         report_impact(&report, plan);
     if (!steps_first)
         report_steps(&report, plan->steps);

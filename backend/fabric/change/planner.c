@@ -8,31 +8,24 @@
 typedef struct {
     const Fabric *fabric;
     Plan *plan;
-    GHashTable *cut; /* the links that were named for taking down */
-    Reach *before, *after;
+    Cut *cut;            /* of the links that were named for taking down */
     GHashTable *planned; /* the ports that have a step */
 } Planner;
 
-static Planner planner_start(const Fabric *fabric, Action action, GHashTable *cut)
+static Planner planner_start(const Fabric *fabric, Action action, GHashTable *links)
 {
     Plan *plan = g_new0(Plan, 1);
 
     plan->action = action;
     plan->steps = g_array_new(FALSE, FALSE, sizeof(PlanStep));
-    return (Planner){fabric,
-                     plan,
-                     cut,
-                     reach_new(fabric, fabric->origin, NULL),
-                     reach_new(fabric, fabric->origin, cut),
+    return (Planner){fabric, plan, cut_new(fabric, fabric->origin, links),
                      g_hash_table_new(NULL, NULL)};
 }
 
 static void planner_clear(Planner *planner)
 {
     plan_free(planner->plan);
-    g_hash_table_unref(planner->cut);
-    reach_free(planner->before);
-    reach_free(planner->after);
+    cut_free(planner->cut);
     g_hash_table_unref(planner->planned);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
@@ -45,9 +38,9 @@ static int urgency(const Planner *planner, const PlanStep *step)
 
     if (!edit_cuts(&step->edit))
         return MAX_HOPS + 1;
-    if (port_stays_in_reach(planner->after, planner->cut, port))
+    if (cut_spares(planner->cut, port))
         return -1;
-    return reach_route(planner->before, port, &route) ? route.hops : -1;
+    return reach_route(planner->cut->before, port, &route) ? route.hops : -1;
 }
 
 static int compare_steps(const void *a, const void *b, void *planner)
@@ -58,9 +51,10 @@ static int compare_steps(const void *a, const void *b, void *planner)
 static Plan *planner_finish(Planner *planner)
 {
     Plan *plan = g_steal_pointer(&planner->plan);
+    g_autoptr(Cut) cut = plan_cut(planner->fabric, plan);
 
     g_array_sort_with_data(plan->steps, compare_steps, planner);
-    plan->impact = plan_assess(planner->fabric, plan);
+    plan->impact = plan_assess(planner->fabric, plan, cut);
     return plan;
 }
 
@@ -89,13 +83,13 @@ static bool link_is_planned(const Planner *planner, const Port *port)
 
 static bool is_in_reach(const Planner *planner, const Port *port)
 {
-    return port && port_stays_in_reach(planner->before, NULL, port);
+    return port && reach_has_port(planner->cut->before, port);
 }
 
 /* NULL if neither end is in reach. */
 static const Port *near_end(const Planner *planner, const Port *port)
 {
-    if (port->peer && port_is_far_end(planner->before, planner->after, planner->cut, port))
+    if (port->peer && cut_is_far_end(planner->cut, port))
         port = port->peer;
     if (!is_in_reach(planner, port))
         port = port_cabled_peer(port);
@@ -242,8 +236,7 @@ static bool plan_drain(Planner *planner, const Node *node, GError **error)
 
         any |= port != NULL;
         /* A link to what hangs behind the switch goes out of use with it. */
-        if (port && port_stays_in_reach(planner->after, planner->cut, port) &&
-            !link_is_planned(planner, port))
+        if (port && cut_spares(planner->cut, port) && !link_is_planned(planner, port))
             add_disable(planner, port, other, &(Hold){.drained = node->guid});
     }
     if (!any)
@@ -367,7 +360,7 @@ static void plan_revert(Planner *planner, const PlanStep *wish)
 Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *steps)
 {
     const Plan wishes = {.steps = (GArray *)steps};
-    g_auto(Planner) planner = planner_start(fabric, action, plan_cut(&wishes));
+    g_auto(Planner) planner = planner_start(fabric, action, plan_links(&wishes));
 
     FOR_EACH_STEP(&wishes, wish)
         plan_revert(&planner, wish);

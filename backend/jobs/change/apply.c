@@ -25,6 +25,8 @@ typedef struct {
     GError *error;
 
     Reread *reread;
+    Cut *cut; /* through current_cut() */
+    uint64_t cut_revision;
     Reach *reach_before;
     PlanStep *step;            /* NULL while the plan is checked as a whole */
     const PlanStep *announced; /* the last whose intent was recorded */
@@ -50,6 +52,20 @@ G_GNUC_PRINTF(2, 3) static void refuse(Job *job, const char *format, ...)
 static Port *step_port(const Job *job, const PlanStep *step)
 {
     return fabric_port(job->engine->fabric, step->port);
+}
+
+/* Finding routes is most of the work on a large fabric, so it is done once for each change to it.
+ */
+static const Cut *current_cut(Job *job)
+{
+    const Fabric *fabric = job->engine->fabric;
+
+    if (!job->cut || job->cut_revision != fabric->revision) {
+        cut_free(job->cut);
+        job->cut = plan_cut(fabric, job->change->plan);
+        job->cut_revision = fabric->revision;
+    }
+    return job->cut;
 }
 
 static bool *told(const Job *job, const PlanStep *step)
@@ -128,6 +144,7 @@ static void finish(void *data)
     job->done(job->error, job->data);
     engine_release(job->engine);
     reread_free(job->reread);
+    cut_free(job->cut);
     reach_free(job->reach_before);
     g_free(job->told);
     g_free(job);
@@ -175,7 +192,7 @@ static bool is_no_worse(Job *job)
         return false;
     engine_refresh_local_port(job->engine);
 
-    g_autoptr(Impact) impact = plan_assess(job->engine->fabric, plan);
+    g_autoptr(Impact) impact = plan_assess(job->engine->fabric, plan, current_cut(job));
     if (!impact_exceeds(impact, plan->impact))
         return true;
 
@@ -200,9 +217,9 @@ static bool begin(Job *job)
     return false;
 }
 
-static bool is_in_reach(const Job *job, const Reach *reach, const PlanStep *step)
+static bool is_in_reach(Job *job, const PlanStep *step)
 {
-    return port_stays_in_reach(reach, NULL, step_port(job, step));
+    return reach_has_port(current_cut(job)->before, step_port(job, step));
 }
 
 static void written(void *data)
@@ -214,6 +231,7 @@ static void written(void *data)
         check(job);
         return;
     }
+    g_clear_pointer(&job->cut, cut_free); /* a step that was not needed leaves it */
     if (step_must_settle(step))
         job->last_set = g_get_monotonic_time();
     else
@@ -237,7 +255,7 @@ static void take_step(Job *job)
             g_strdup_printf("%s by %s", verbs[step->edit.link], operator_name());
         narrator_expect(job->engine, step_port(job, step), cause);
     }
-    port_write(job->engine, job->change->plan, step, job->pauses, written, job);
+    port_write(job->engine, current_cut(job), step, job->pauses, written, job);
 }
 
 static bool is_interrupted(const Job *job)
@@ -249,7 +267,6 @@ static bool is_interrupted(const Job *job)
 static void check(void *data)
 {
     Job *job = data;
-    const Fabric *fabric = job->engine->fabric;
 
     if (is_interrupted(job)) {
         wind_up(job, "interrupted");
@@ -259,16 +276,14 @@ static void check(void *data)
     if (pauses != job->pauses)
         reread_forget(job->reread);
     job->pauses = pauses;
-    reread_add_plan(job->reread, job->change->plan, job->step);
+    reread_add_plan(job->reread, job->change->plan, current_cut(job), job->step);
     if (reread_is_busy(job->reread))
         return;
-
-    g_autoptr(Reach) reach = reach_new(fabric, fabric->origin, NULL);
     if ((!job->step || edit_cuts(&job->step->edit)) && !is_no_worse(job))
         wind_up(job, "the fabric has changed");
     else if (!job->begun && !begin(job))
         wind_up(job, "it could not be recorded");
-    else if (job->step && is_in_reach(job, reach, job->step))
+    else if (job->step && is_in_reach(job, job->step))
         take_step(job);
     else
         next_step(job);
@@ -295,15 +310,13 @@ static bool must_stop(const Job *job)
 static void next_step(void *data)
 {
     Job *job = data;
-    const Fabric *fabric = job->engine->fabric;
-    g_autoptr(Reach) reach = reach_new(fabric, fabric->origin, NULL);
 
     if (must_stop(job) || is_interrupted(job)) {
         wind_up(job, must_stop(job) ? "an earlier step failed" : "interrupted");
         return;
     }
     FOR_EACH_STEP(job->change->plan, step) {
-        if (step->outcome == OUTCOME_PLANNED && is_in_reach(job, reach, step)) {
+        if (step->outcome == OUTCOME_PLANNED && is_in_reach(job, step)) {
             if (job->step && job->step->outcome != OUTCOME_PLANNED)
                 reread_forget(job->reread);
             job->step = step;

@@ -16,7 +16,6 @@ typedef enum { READ_OK, READ_SILENT, READ_NONSENSE, READ_STRANGER } ReadResult;
 
 struct Write {
     Engine *engine;
-    const Plan *plan;
     PlanStep *step;
     Port *port;
     unsigned pauses;
@@ -61,47 +60,51 @@ static void finish(Write *write)
     g_free(write);
 }
 
-static bool route_avoiding(Write *write, GHashTable *links, Route *route)
+static bool route_in(Write *write, const Cut *cut)
 {
-    const Fabric *fabric = write->engine->fabric;
-    g_autoptr(Reach) reach = reach_new(fabric, fabric->origin, links);
-
-    return port_stays_in_reach(reach, links, write->port) && reach_route(reach, write->port, route);
+    return cut_spares(cut, write->port) && reach_route(cut->after, write->port, &write->route);
 }
 
-/* Gives the links that the chosen route keeps off; NULL if there is no route. */
-static GHashTable *choose_route(Write *write)
+static bool route_avoiding(Write *write, GHashTable *links)
 {
-    g_autoptr(GHashTable) links = plan_cut(write->plan);
+    const Fabric *fabric = write->engine->fabric;
+    g_autoptr(Cut) cut = cut_new(fabric, fabric->origin, g_hash_table_ref(links));
 
-    if (route_avoiding(write, links, &write->route))
-        return g_steal_pointer(&links);
-    g_hash_table_remove_all(links);
-    g_hash_table_add(links, GUINT_TO_POINTER(write->step->port));
-    if (route_avoiding(write, links, &write->route))
-        return g_steal_pointer(&links);
-    g_hash_table_remove_all(links);
+    return route_in(write, cut);
+}
+
+/* Keeps off all links that are taken down, else off the step's own. */
+static void choose_route(Write *write, const Cut *cut)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+
+    g_hash_table_add(own, GUINT_TO_POINTER(write->step->port));
+    if (route_in(write, cut) || route_avoiding(write, own))
+        return;
     write->crossed_own_link = edit_cuts(&write->step->edit);
-    return route_avoiding(write, links, &write->route) ? g_steal_pointer(&links) : NULL;
+    reach_route(cut->before, write->port, &write->route);
+}
+
+static void avoid_if_possible(Write *write, GHashTable *avoided, void *id)
+{
+    if (g_hash_table_add(avoided, id) && !route_avoiding(write, avoided))
+        g_hash_table_remove(avoided, id);
 }
 
 /* Keeps off as many links of the route that stayed silent as can be done without. */
 static void choose_other_route(Write *write)
 {
     const Route first = write->route;
-    g_autoptr(GHashTable) links = choose_route(write);
     const Node *node = write->engine->fabric->origin->node;
+    g_autoptr(GHashTable) avoided = g_hash_table_new(NULL, NULL);
 
-    for (unsigned hop = 0; links && hop < first.hops && first.exits[hop] <= node->port_count;
+    avoid_if_possible(write, avoided, GUINT_TO_POINTER(write->step->port));
+    for (unsigned hop = 0; node && hop < first.hops && first.exits[hop] <= node->port_count;
          hop++) {
         const Port *exit = &node->ports[first.exits[hop]];
-        void *id = GUINT_TO_POINTER(port_id(exit));
 
-        if (g_hash_table_add(links, id) && !route_avoiding(write, links, &write->route))
-            g_hash_table_remove(links, id);
-        if (!exit->peer)
-            break;
-        node = exit->peer->node;
+        avoid_if_possible(write, avoided, GUINT_TO_POINTER(port_id(exit)));
+        node = exit->neighbour;
     }
 }
 
@@ -331,13 +334,12 @@ static void write_port(Write *write, ReadResult result)
            vendor_set_answered);
 }
 
-void port_write(Engine *engine, const Plan *plan, PlanStep *step, unsigned pauses,
+void port_write(Engine *engine, const Cut *cut, PlanStep *step, unsigned pauses,
                 void (*done)(void *data), void *data)
 {
     Write *write = g_new(Write, 1);
 
-    *write =
-        (Write){engine, plan, step, fabric_port(engine->fabric, step->port), pauses, done, data};
-    g_hash_table_unref(choose_route(write));
+    *write = (Write){engine, step, fabric_port(engine->fabric, step->port), pauses, done, data};
+    choose_route(write, cut);
     read_port(write, write_port);
 }

@@ -30,9 +30,10 @@ static void plan_again(void *data)
     GError *error = NULL;
     Plan *plan = job->reverts ? plan_for_reverting(fabric, job->order->action, job->reverts)
                               : plan_for_order(fabric, job->order, &error);
+    g_autoptr(Cut) cut = plan ? plan_cut(fabric, plan) : NULL;
 
     if (plan)
-        reread_add_plan(job->reread, plan, NULL);
+        reread_add_plan(job->reread, plan, cut, NULL);
     if (reread_is_busy(job->reread))
         plan_free(plan);
     else

@@ -129,19 +129,17 @@ static void add_step(Reread *reread, const Reach *after, const PlanStep *step, b
         add_end(reread, after, peer, whole);
 }
 
-void reread_add_plan(Reread *reread, const Plan *plan, const PlanStep *only)
+void reread_add_plan(Reread *reread, const Plan *plan, const Cut *cut, const PlanStep *only)
 {
     const Fabric *fabric = reread->engine->fabric;
-    g_autoptr(GHashTable) cut = plan_cut(plan);
-    g_autoptr(Reach) after = reach_new(fabric, fabric->origin, cut);
 
     if (only) {
-        add_step(reread, after, only, false);
+        add_step(reread, cut->after, only, false);
         return;
     }
     FOR_EACH_STEP(plan, step) {
         if (step->outcome == OUTCOME_PLANNED)
-            add_step(reread, after, step, true);
+            add_step(reread, cut->after, step, true);
     }
     for (unsigned i = 0; i < plan->impact->lost->len; i++) {
         const Port *lost = fabric_port(fabric, g_array_index(plan->impact->lost, Loss, i).port);

@@ -18,7 +18,7 @@ void reread_add_link(Reread *reread, Port *port);
 void reread_add_node(Reread *reread, Node *node);
 
 /* For all steps still to be taken, or for `only` unless that is NULL. */
-void reread_add_plan(Reread *reread, const Plan *plan, const PlanStep *only);
+void reread_add_plan(Reread *reread, const Plan *plan, const Cut *cut, const PlanStep *only);
 
 /* Whether something is being read, in which case `done` will be called. */
 bool reread_is_busy(const Reread *reread);

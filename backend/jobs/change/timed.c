@@ -110,13 +110,13 @@ static void reverted(GError *error, void *data)
 /* Disabling again may take away what the enabling brought, but nothing that was there before. */
 static bool loses_only_what_it_brought(const Timed *timed, const Plan *plan)
 {
-    g_autoptr(GHashTable) cut = plan_cut(plan);
+    g_autoptr(GHashTable) links = plan_links(plan);
 
     for (unsigned i = 0; i < plan->impact->lost->len; i++) {
         PortId id = g_array_index(plan->impact->lost, Loss, i).port;
         const Port *port = fabric_port(timed->engine->fabric, id);
 
-        if (reach_has_node(timed->before, port->node) && !link_is_cut(cut, port))
+        if (reach_has_node(timed->before, port->node) && !link_is_cut(links, port))
             return false;
     }
     return true;

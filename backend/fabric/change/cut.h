@@ -1,0 +1,22 @@
+/* A set of links that go down together, and what is in reach with them and without. */
+#pragma once
+
+#include "backend/fabric/reach.h"
+
+/* A snapshot: it holds until the fabric's revision rises. */
+typedef struct {
+    const Port *origin;
+    GHashTable *links; /* a set of PortIds: one end, or both, of each */
+    Reach *before, *after;
+} Cut;
+
+/* Takes over `links`. */
+Cut *cut_new(const Fabric *fabric, const Port *origin, GHashTable *links);
+void cut_free(Cut *cut);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cut, cut_free)
+
+/* Whether the agent that answers for the port stays in reach. */
+bool cut_spares(const Cut *cut, const Port *port);
+
+/* Whether a link that is up must be cut from its other end, for the cut to be undone in-band. */
+bool cut_is_far_end(const Cut *cut, const Port *port);
