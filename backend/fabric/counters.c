@@ -190,7 +190,9 @@ void counters_apply(Fabric *fabric, const Reading *reading)
     if (reading->after_clear)
         forget(counters);
     fabric->readings++;
+    fabric->revision += reading_failed(counters->status) != reading_failed(reading->status);
     counters->status = reading->status;
+    node->counters_of_note |= reading_failed(reading->status);
     if (reading->status != READING_GOOD ||
         (counters->known && reading->time - counters->time < SHORTEST_INTERVAL))
         return;
@@ -198,6 +200,7 @@ void counters_apply(Fabric *fabric, const Reading *reading)
     if (counters->known)
         fabric->revision += compare_with_last(counters, reading);
     fabric->revision += reading->after_clear || counters->saturated != reading->saturated;
+    node->counters_of_note |= counters->errors || reading->saturated;
     counters->known = reading->known;
     counters->saturated = reading->saturated;
     counters->time = reading->time;

@@ -47,6 +47,11 @@ typedef enum {
     READING_UNREACHABLE, /* no LID, or no Active port to get there by */
 } ReadingStatus;
 
+static inline bool reading_failed(ReadingStatus status)
+{
+    return status == READING_SILENT || status == READING_UNREACHABLE;
+}
+
 /* Why there are no counters; NULL if there are, or nobody has asked. */
 const char *reading_status_text(ReadingStatus status);
 
@@ -85,7 +90,8 @@ typedef struct PortCounters {
     uint8_t history[SERIES_COUNT][HISTORY_LENGTH];
 } PortCounters;
 
-/* Raises the fabric's `readings`, and its `revision` too if errors rise, stop or saturate. */
+/* Raises the fabric's `readings`, and its `revision` too if errors rise, stop or saturate, or
+ * readings begin or cease to fail. */
 void counters_apply(Fabric *fabric, const Reading *reading);
 
 /* Makes the port's totals count from their present values. */

@@ -116,8 +116,7 @@ static Port *find_end_port(const Fabric *fabric, Presence presence,
 
 static bool has_lid(const PortFacts *facts, uint64_t lid)
 {
-    return facts->lid && lid >= facts->lid && lid < facts->lid + (1U << facts->lmc) &&
-           facts->state != STATE_DOWN;
+    return facts_own_lid(facts, lid) && facts->state != STATE_DOWN;
 }
 
 static bool has_guid(const PortFacts *facts, uint64_t guid)
@@ -179,6 +178,7 @@ static void remember_node(Fabric *fabric, Node *node)
 
 void fabric_touch_node(Fabric *fabric, Node *node)
 {
+    fabric->touches++;
     fabric->revision++;
     remember_node(fabric, node);
 }
@@ -191,6 +191,7 @@ void fabric_note_answer(Fabric *fabric, Node *node, uint32_t now)
 
 void fabric_touch_port(Fabric *fabric, Port *port)
 {
+    fabric->touches++;
     fabric->revision++;
     if (fabric->touched_ports && !port->touched) {
         port->touched = true;

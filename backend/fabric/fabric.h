@@ -124,6 +124,7 @@ struct Node {
     uint8_t type;   /* NodeType */
     uint8_t port_count;
     bool touched;
+    bool counters_of_note; /* some port's errors have risen or saturated, or it went unread */
     NodeFacts facts;
 
     /* Set through names.h, and safe to print. */
@@ -148,9 +149,10 @@ typedef struct {
     Port *origin; /* the port that the subnet is seen from; NULL if a dump does not say */
     FabricStatus status;
 
-    /* Rises with each touch, so that anything derived from the fabric can tell it is stale. */
-    uint64_t revision;
-    uint64_t readings; /* rises with each reading of counters */
+    /* Each rises, so that what is derived from the fabric can tell that it is stale. */
+    uint64_t touches;  /* with each touch of a node or port */
+    uint64_t revision; /* with those, with holds, and with what counters tell of errors */
+    uint64_t readings; /* with each reading of counters */
     /* What was touched since the worker last sent changes on; NULL where nobody asks. */
     GPtrArray *touched_nodes, *touched_ports;
 } Fabric;
@@ -213,6 +215,11 @@ static inline bool node_is_switch(const Node *node)
 static inline bool node_is_present(const Node *node)
 {
     return node->facts.presence == NODE_PRESENT;
+}
+
+static inline bool facts_own_lid(const PortFacts *facts, uint64_t lid)
+{
+    return facts->lid && lid >= facts->lid && lid < facts->lid + (1U << facts->lmc);
 }
 
 /* A switch's built-in SHARP aggregation node looks like an adapter, but is no host. Some dumps

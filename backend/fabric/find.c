@@ -84,13 +84,6 @@ static bool fail_shared(GPtrArray *nodes, const char *name, GError **error)
                 list->str);
 }
 
-static bool owns_lid(const Port *port, unsigned lid)
-{
-    unsigned base = port->facts.lid;
-
-    return base && lid >= base && lid < base + (1U << port->facts.lmc);
-}
-
 /* The end ports that have the LID or port GUID, in nodes of one presence. */
 static void collect_by_number(const Fabric *fabric, uint64_t number, Presence presence,
                               Found *found)
@@ -101,7 +94,8 @@ static void collect_by_number(const Fabric *fabric, uint64_t number, Presence pr
         for (unsigned i = 0; node->facts.presence == presence && i <= last; i++) {
             Port *port = &node->ports[i];
 
-            if (number <= MAX_UNICAST_LID ? owns_lid(port, number) : port->facts.guid == number)
+            if (number <= MAX_UNICAST_LID ? facts_own_lid(&port->facts, number)
+                                          : port->facts.guid == number)
                 take_end_port(found, port);
         }
     }

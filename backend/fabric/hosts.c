@@ -23,7 +23,7 @@ static bool are_one_machine(Node **adapters, unsigned count)
     for (unsigned i = 0; i < count; i++) {
         if (!node_is_present(adapters[i]))
             continue;
-        if (last && last->member && !g_strcmp0(last->member, adapters[i]->member))
+        if (last && !g_strcmp0(last->member, adapters[i]->member))
             return false;
         last = adapters[i];
     }

@@ -61,6 +61,11 @@ bool port_is_down(const Port *port)
     return port->facts.state != STATE_UNKNOWN && !port_is_up(port);
 }
 
+bool port_meets_silence(const Port *port)
+{
+    return !port->peer && port->facts.obstacle && port->facts.obstacle != OBSTACLE_DUPLICATE;
+}
+
 Port *port_last_peer(const Port *port)
 {
     return port->peer ? port->peer : port->former_peer;
@@ -96,9 +101,9 @@ Speed port_could_be_speed(const Port *port)
     if (!port->peer || !port->facts.speed)
         return SPEED_UNKNOWN;
 
-    Speed best = rate_best(port->facts.speeds_supported & port->peer->facts.speeds_supported);
     Speed now = port->facts.speed_uncertain ? SPEED_FDR10 : port->facts.speed;
-    return best > now ? best : SPEED_UNKNOWN;
+    unsigned better = port->facts.speeds_supported & ~(RATE_BIT(now + 1) - 1);
+    return better ? rate_best(better & port->peer->facts.speeds_supported) : SPEED_UNKNOWN;
 }
 
 Width port_could_be_width(const Port *port)

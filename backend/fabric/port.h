@@ -21,6 +21,9 @@ bool port_is_up(const Port *port);
 /* Whether it is known that they cannot. */
 bool port_is_down(const Port *port);
 
+/* Whether its link is up, but what is behind it cannot be read. */
+bool port_meets_silence(const Port *port);
+
 /* The peer, else the former peer. */
 Port *port_last_peer(const Port *port);
 

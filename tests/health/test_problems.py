@@ -157,6 +157,18 @@ def test_without_an_sm_all_links_wait_in_one_row(start_lab):
     assert rows[0]["related"] >= 32
 
 
+def test_a_switch_that_does_not_give_its_ports_is_one_row(lab):
+    lab.do("fault patch at=4 bytes=801c attribute=PortInfo node=pod00-leaf02")
+    row, = problems(lab)
+    assert summary([row]) == [("silent_node", "pod00-leaf02", None)] and "8 ports" in row["text"]
+
+
+def test_an_sm_out_of_sight_is_not_said_to_be_missing(start_lab):
+    lab = start_lab("fattree:8x1", "--sm-at", "node00005")
+    lab.do("fault lose-request node=node00005")
+    assert summary(problems(lab)) == [("silent_node", LEAF, 2)]
+
+
 def test_two_masters(start_lab):
     lab = start_lab(sm_options=["ignore_other_sm TRUE"])
     lab.do("start-sm node00009 'ignore_other_sm TRUE'")

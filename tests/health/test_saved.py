@@ -84,6 +84,13 @@ def test_hosts(load):
     assert (row["node"], row["node_guid"], row["port"]) == ("gpu3", None, None)
 
 
+def test_machines_with_one_bare_name_are_several_hosts(load):
+    dump = cluster()
+    for port in 5, 6:
+        dump.adapter("ubuntu", (dump["leaf3"], port))
+    assert [row["rails"] for row in load(dump).json("hosts", "ubuntu")] == [1, 1]
+
+
 def test_sharp_nodes_are_no_hosts_in_a_dump_without_device_ids(ibconsole, tmp_path):
     lines = []
     for port, name in (1, "node1 mlx5_0"), (2, "Mellanox Technologies Aggregation Node"):
@@ -118,6 +125,7 @@ def test_acks(load, ibconsole):
     saved = load(dump)
     saved("ack", status=2)
     saved("ack", "cpu1", status=2)
+    assert "at most 400" in saved("ack", "gpu3", "--reason", "x" * 401, status=2).stderr
     saved("ack", "gpu3", status=0)
     assert kinds(saved.json("problems", status=1)) == ["few_uplinks"]
     saved("ack", "leaf1", "--for", "1s", status=0)

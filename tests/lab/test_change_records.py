@@ -120,6 +120,49 @@ def test_wait_ends_when_the_change_is_taken_back(lab):
     assert lab.sets() == {SET: 2}
 
 
+def test_disabling_for_good_ends_a_colleagues_timer(lab):
+    process = start_timed(lab, "disable", "node00005")
+    assert "replaces the timed change" in lab.ibconsole("disable", "node00005", status=4).stderr
+    change(lab, "disable", "node00005", "--reason", "bad cable", env=BOB)
+    assert process.wait(30) == 0
+    [row] = lab.ibconsole.json("ports", "phys=Disabled", "--columns", "reason,disabled_until")
+    assert row == {"reason": "bad cable", "disabled_until": None}
+    assert lab.sets() == {SET: 1}
+
+
+def test_enabling_for_good_ends_a_timer_at_the_other_end(lab):
+    change(lab, "disable", "pod00-leaf01", 5)
+    process = start_timed(lab, "enable", "pod00-leaf01", 5)
+    change(lab, "enable", "pod00-spine00", 2, env=BOB)
+    assert process.wait(30) == 0
+    assert phys(lab, LEAF1, 5) == "LinkUp"
+
+
+@pytest.mark.parametrize("words", [["undo"], ["enable", "node00005"]])
+def test_open_question_does_not_take_back_what_a_colleague_decides(lab, terminal, words):
+    change(lab, "disable", "node00005")
+    shell = terminal(IBCONSOLE, *words, env=lab.env, size=(200, 24))
+    shell.wait_for(r"\[y/N\]")
+    change(lab, "enable", "node00005", env=BOB)
+    change(lab, "disable", "node00005", "--reason", "on fire", env=BOB)
+    shell.type("y\r")
+    assert shell.wait_exit() == 4
+    shell.wait_for("bob has disabled it meanwhile")
+    assert phys(lab, LEAF1, 2) == "Disabled"
+
+
+def test_open_question_does_not_undo_what_a_colleague_has_enabled(lab, terminal):
+    change(lab, "disable", "node00005")
+    change(lab, "enable", "node00005")
+    shell = terminal(IBCONSOLE, "undo", env=lab.env, size=(200, 24))
+    shell.wait_for(r"\[y/N\]")
+    change(lab, "disable", "node00005", env=BOB)
+    change(lab, "enable", "node00005", env=BOB)
+    shell.type("y\r")
+    assert shell.wait_exit() == 4
+    assert phys(lab, LEAF1, 2) == "LinkUp"
+
+
 def test_after_sigkill_the_next_start_tells_and_restores(lab):
     process = start_timed(lab, "disable", "node00005")
     assert "overdue" not in lab.ibconsole("ports", status=0).stderr

@@ -281,6 +281,7 @@ def test_the_record_says_what_was_asked(start_lab):
 
 def test_xdr_can_be_limited(start_lab):
     lab = start_lab("fattree:8x1:XDR", sm_options=KEEP_LIMITS)
+    assert "untried" in change(lab, "speed", "node00005", 1, "NDR", "--dry-run")
     change(lab, "speed", "node00005", 1, "NDR")
     assert lab.show("pod00-leaf01", 2)["speed"] == "NDR"
     change(lab, "undo")

@@ -9,7 +9,7 @@ static Action action_of(const Call *call)
     return GPOINTER_TO_UINT(call->command->data);
 }
 
-static bool check_one_node(Call *call, const Found *found, const char *name)
+bool check_one_node(Call *call, const Found *found, const char *name)
 {
     if (!name || found->nodes->len <= 1 || call_option(call, "all"))
         return true;

@@ -7,6 +7,9 @@
 /* Takes over `order.ports` and `out_of_sight`, which are arrays of PortId or NULL. */
 void change_start(Call *call, Order order, GArray *out_of_sight);
 
+/* A write to a name that stands for several nodes needs --all. False after failing the call. */
+bool check_one_node(Call *call, const Found *found, const char *name);
+
 /* When the next of this session's timed changes reverts, in Unix microseconds; 0 without any. */
 int64_t change_next_revert(Session *session);
 

@@ -113,8 +113,7 @@ const Problems *health_update(Session *session, bool brief)
         session_say(session, SEVERITY_WARNING, "%s", error->message);
     health->has_warned_of_acks = error != NULL;
 
-    problems_free(health->problems);
-    health->problems = problems_find(session->fabric, &criteria);
+    health->problems = problems_renew(health->problems, session->fabric, &criteria);
     health->revision++;
     health->fabric_revision = session->fabric->revision;
 

@@ -184,7 +184,7 @@ static const Port *missing_key(const Diff *diff, const Node *node)
 /* Among problems, the silence has mostly been found already. */
 static void add_silent(Diff *diff, Problem *problem, const Port *expected, Subject cause)
 {
-    problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+    problem_advise(problem, ADVICE_ON_SILENCE);
     if (findings_have(diff->findings, subject_of(diff, expected)))
         problem_free(problem);
     else

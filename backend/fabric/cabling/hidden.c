@@ -1,12 +1,12 @@
 #include "backend/fabric/cabling/hidden.h"
 
+#include "backend/fabric/port.h"
+
 const Port *silent_port(const Match *match, const Port *expected)
 {
     const Port *port = expected ? match_port(match, expected) : NULL;
 
-    return port && !port->peer && port->facts.obstacle && port->facts.obstacle != OBSTACLE_DUPLICATE
-               ? port
-               : NULL;
+    return port && port_meets_silence(port) ? port : NULL;
 }
 
 const Port *silent_port_before(const Match *match, const Node *expected)

@@ -52,6 +52,8 @@ typedef struct {
     PortId peer;  /* the peer or former peer of `port`, or 0 */
     bool was_up;
     bool is_reset;
+    bool takes_over;   /* the port is so already, but only until a timed change is reverted */
+    int64_t reverts;   /* the time of the change that it takes back, or 0 */
     bool allows_fdr10; /* once the edit is made */
     PortEdit edit, undo;
     Hold hold; /* the record that goes with disabling, or that enabling ends; else zeros */
@@ -65,6 +67,7 @@ typedef struct {
 typedef struct {
     Action action;
     unsigned value;
+    int64_t time;  /* when it was made, in Unix microseconds */
     GArray *steps; /* PlanStep, in the order to take them */
     Impact *impact;
 } Plan;
@@ -76,7 +79,8 @@ typedef struct {
 /* For any action but undo and restore. */
 Plan *plan_for_order(const Fabric *fabric, const Order *order, GError **error);
 
-/* For those two: `steps` is an array of PlanStep with `port`, `edit` and `hold` filled in. */
+/* For those two: `steps` is an array of PlanStep with `port`, `edit`, `hold` and `reverts` filled
+ * in. */
 Plan *plan_for_reverting(const Fabric *fabric, Action action, const GArray *steps);
 
 void plan_free(Plan *plan);
@@ -97,6 +101,11 @@ G_GNUC_PRINTF(3, 4) void step_conclude(PlanStep *step, Outcome outcome, const ch
 static inline bool edit_cuts(const PortEdit *edit)
 {
     return edit->link == LINK_DISABLE || edit->link == LINK_RETRAIN;
+}
+
+static inline bool edit_switches(const PortEdit *edit)
+{
+    return edit->link == LINK_DISABLE || edit->link == LINK_ENABLE;
 }
 
 static inline bool edit_has_settings(const PortEdit *edit)

@@ -313,7 +313,8 @@ static void report_step(Report *report, const PlanStep *step)
     g_autofree char *hold = ends_hold ? hold_text(&step->hold) : NULL;
 
     if (step->outcome == OUTCOME_PLANNED)
-        g_string_append_printf(report->text, "%s (%s)\n", text, hold ? hold : state);
+        g_string_append_printf(report->text, "%s (%s%s)\n", text, hold ? hold : state,
+                               step->takes_over ? " for now; this replaces the timed change" : "");
     else
         g_string_append_printf(report->text, "%s\n", text);
 }
@@ -324,6 +325,17 @@ static void report_steps(Report *report, const GArray *steps)
         report_step(report, &g_array_index(steps, PlanStep, i));
     if (steps->len > report->most)
         g_string_append_printf(report->text, "and %u more ports\n", steps->len - report->most);
+}
+
+static bool turns_xdr_off(const Fabric *fabric, const Plan *plan)
+{
+    FOR_EACH_STEP(plan, step) {
+        unsigned enabled = fabric_port(fabric, step->port)->facts.speeds_enabled;
+
+        if (step->edit.speeds && enabled & ~step->edit.speeds & RATE_BIT(SPEED_XDR))
+            return true;
+    }
+    return false;
 }
 
 static bool only_retrains(const Plan *plan)
@@ -361,6 +373,9 @@ char *plan_text(const Fabric *fabric, const Plan *plan, unsigned most)
         report_steps(&report, plan->steps);
     if (g_hash_table_size(links))
         report_impact(&report, plan);
+    if (turns_xdr_off(fabric, plan))
+        g_string_append(report.text,
+                        "The value that turns XDR off is unpublished and untried on hardware.\n");
     if (!steps_first)
         report_steps(&report, plan->steps);
     return g_string_free(report.text, FALSE);

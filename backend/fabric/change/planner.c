@@ -10,6 +10,7 @@ typedef struct {
     Plan *plan;
     Cut *cut;            /* of the links that were named for taking down */
     GHashTable *planned; /* the ports that have a step */
+    int64_t reverts;     /* for the steps that are added next */
 } Planner;
 
 static Planner planner_start(const Fabric *fabric, Action action, GHashTable *links)
@@ -17,6 +18,7 @@ static Planner planner_start(const Fabric *fabric, Action action, GHashTable *li
     Plan *plan = g_new0(Plan, 1);
 
     plan->action = action;
+    plan->time = g_get_real_time();
     plan->steps = g_array_new(FALSE, FALSE, sizeof(PlanStep));
     return (Planner){fabric, plan, cut_new(fabric, fabric->origin, links),
                      g_hash_table_new(NULL, NULL)};
@@ -71,6 +73,7 @@ static void add_step(Planner *planner, PlanStep *step)
     Port *port = fabric_port(planner->fabric, step->port);
 
     step->allows_fdr10 = (step->edit.fdr10 ? step->edit.fdr10 : port->facts.fdr10) >= FDR10_ENABLED;
+    step->reverts = planner->reverts;
     g_hash_table_add(planner->planned, port);
     g_array_append_val(planner->plan->steps, *step);
 }
@@ -341,6 +344,7 @@ static void plan_revert(Planner *planner, const PlanStep *wish)
 {
     const Port *port = fabric_port(planner->fabric, wish->port);
 
+    planner->reverts = wish->reverts;
     if (wish->edit.link == LINK_ENABLE) {
         add_enable(planner, port, port);
     } else if (wish->edit.link == LINK_DISABLE) {

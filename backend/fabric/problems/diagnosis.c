@@ -54,17 +54,56 @@ static void index_row(Problems *problems, Problem *row, const Criteria *criteria
     problems->open_count += !all_acked;
 }
 
-Problems *problems_find(const Fabric *fabric, const Criteria *criteria)
+static bool is_settled(const Audit *audit, const Port *port)
+{
+    const PortFacts *facts = &port->facts;
+
+    return !port->former_peer && !facts->obstacle && !facts->flaps &&
+           facts->phys != PHYS_DISABLED && facts->state != STATE_INIT &&
+           facts->state != STATE_ARMED && !is_unread(audit, port);
+}
+
+/* One walk over all ports, in place of one for each check: on a large fabric, the walks are most of
+ * the work, and the console waits for it. */
+static Node **find_unsettled(const Audit *audit)
+{
+    const Thresholds *thresholds = audit->criteria->thresholds;
+    bool tests_totals = thresholds && thresholds->set;
+    g_autofree bool *is_unsettled = g_new0(bool, audit->fabric->nodes->len);
+    GPtrArray *nodes = g_ptr_array_new();
+
+    FOR_EACH_NODE(audit->fabric, node) {
+        is_unsettled[node->index] |= node->counters_of_note || (tests_totals && node->counters);
+        FOR_EACH_PORT(node, port) {
+            if (is_settled(audit, port))
+                continue;
+            is_unsettled[node->index] = true;
+            if (port->neighbour)
+                is_unsettled[port->neighbour->index] = true;
+        }
+    }
+    for (unsigned i = 1; i < audit->fabric->nodes->len; i++)
+        if (is_unsettled[i])
+            g_ptr_array_add(nodes, fabric_node_at(audit->fabric, i));
+    g_ptr_array_add(nodes, NULL);
+    return (Node **)g_ptr_array_free(nodes, FALSE);
+}
+
+Problems *problems_renew(Problems *old, const Fabric *fabric, const Criteria *criteria)
 {
     Problems *problems = g_new0(Problems, 1);
+    bool is_as_it_was = old && old->touches == fabric->touches;
 
-    problems->tiers = tiers_new(fabric);
-    problems->hosts = hosts_new(fabric);
+    problems->touches = fabric->touches;
+    problems->tiers = is_as_it_was ? g_steal_pointer(&old->tiers) : tiers_new(fabric);
+    problems->hosts = is_as_it_was ? g_steal_pointer(&old->hosts) : hosts_new(fabric);
+    problems_free(old);
     problems->by_port = g_hash_table_new(NULL, NULL);
     problems->by_node = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     problems->expected_peers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
     Audit audit = {fabric, criteria, problems->tiers, problems->hosts, findings_new()};
+    audit.unsettled = find_unsettled(&audit);
     check_subnet(&audit);
     check_outages(&audit);
     if (criteria->expected)
@@ -74,7 +113,9 @@ Problems *problems_find(const Fabric *fabric, const Criteria *criteria)
     check_errors(&audit);
     check_rails(&audit);
     check_uplinks(&audit);
+    g_free(audit.unsettled);
 
+    problems->is_partial = audit.has_unread_counters || (criteria->live && !fabric->origin);
     problems->rows = findings_finish(audit.findings);
     for (unsigned i = 0; i < problems->rows->len; i++)
         index_row(problems, problems->rows->pdata[i], criteria);

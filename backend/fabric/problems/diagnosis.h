@@ -26,15 +26,17 @@ typedef struct {
 typedef struct {
     GPtrArray *rows;     /* Problem, worst first; acknowledged ones included */
     unsigned open_count; /* rows that are not acknowledged */
+    bool is_partial; /* the local port or some counters could not be read, so there may be more */
     Tiers *tiers;
     Hosts *hosts;
+    uint64_t touches; /* the fabric's, when those two were made */
     GHashTable *by_port, *by_node, *expected_peers;
 } Problems;
 
-/* A snapshot, good as long as the fabric lives. */
-Problems *problems_find(const Fabric *fabric, const Criteria *criteria);
+/* A snapshot, good as long as the fabric lives. Takes over `old`, an earlier one or NULL, which
+ * saves work while only counters and the time have changed. */
+Problems *problems_renew(Problems *old, const Fabric *fabric, const Criteria *criteria);
 void problems_free(Problems *problems);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problems, problems_free)
 
 /* The worst open finding at either end of the port's link, or NULL. Port 0 asks for those about the
  * node as a whole. */

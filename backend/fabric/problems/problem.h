@@ -63,6 +63,8 @@ typedef struct {
     GPtrArray *related;
 } Problem;
 
+#define ADVICE_ON_SILENCE "it has hung, or wants another M_Key: check it, then restart it"
+
 /* About nothing as yet. */
 G_GNUC_PRINTF(2, 3) Problem *problem_new(ProblemKind kind, const char *format, ...);
 void problem_free(void *data);

@@ -7,6 +7,7 @@
 #include "backend/files/audit.h"
 #include "backend/jobs/change/bookkeeping.h"
 #include "backend/jobs/change/ledger.h"
+#include "backend/jobs/change/other_changes.h"
 #include "backend/jobs/change/port_write.h"
 #include "backend/jobs/change/reread.h"
 #include "backend/jobs/change/settle.h"
@@ -207,7 +208,8 @@ static bool begin(Job *job)
     g_autoptr(GError) error = NULL;
 
     job->begun = true;
-    job->reach_before = reach_new(job->engine->fabric, job->engine->fabric->origin, NULL);
+    if (job->change->duration)
+        job->reach_before = reach_new(job->engine->fabric, job->engine->fabric->origin, NULL);
     if (!job->locked || bookkeeping_begin(job->engine, job->change, &error) ||
         job->change->automatic)
         return true;
@@ -341,6 +343,8 @@ static void locked(GError *error, void *data)
     if (error && !job->change->automatic)
         refuse(job, "%s", error->message);
     g_clear_error(&error);
+    if (job->locked && ledger_is_stored(job->engine))
+        plan_drop_overtaken(job->change->plan, job->engine->fabric, ledger_read(job->engine, NULL));
     if (job->error)
         wind_up(job, "the port records are not available");
     else

@@ -107,16 +107,11 @@ static void update_hold(const Fabric *fabric, PortRecords *records, const Change
         g_array_append_val(records->disabled, record);
 }
 
-static bool is_switching(const PortEdit *edit)
-{
-    return edit->link == LINK_DISABLE || edit->link == LINK_ENABLE;
-}
-
 /* Takes out of an older change's undo what `step` has set anew; true if nothing is left of it. */
 static bool supersede_edit(PortEdit *older, PlanStep *step, bool inherit)
 {
-    if (is_switching(older) || is_switching(&step->edit))
-        return is_switching(older) && is_switching(&step->edit);
+    if (edit_switches(older) || edit_switches(&step->edit))
+        return edit_switches(older) && edit_switches(&step->edit);
     if (!edit_has_settings(older))
         return step->edit.link == LINK_RETRAIN;
     if (older->widths && step->edit.widths) {
@@ -144,7 +139,7 @@ static void supersede(const Fabric *fabric, PortRecords *records, PlanStep *step
         for (unsigned j = change->ports->len; j-- > 0;) {
             PortRecord *record = &g_array_index(change->ports, PortRecord, j);
             PortId id = port_id(recorded_port(fabric, &record->port));
-            bool same = id == step->port || (is_switching(&step->edit) && id == step->named);
+            bool same = id == step->port || (edit_switches(&step->edit) && id == step->named);
 
             if (!same || !supersede_edit(&record->undo, step, change->until))
                 continue;

@@ -269,11 +269,14 @@ void ledger_unlock(Engine *engine)
     ledger->lock = -1;
 }
 
-void ledger_add_reverts(Engine *engine, const GArray *ports, GArray *steps)
+void ledger_add_reverts(Engine *engine, const ChangeRecord *change, GArray *steps)
 {
-    FOR_EACH_RECORD(ports, record) {
+    FOR_EACH_RECORD(change->ports, record) {
         Port *port = recall_port(engine->fabric, &record->port);
-        PlanStep step = {.port = port_id(port), .edit = record->undo, .hold = record->hold};
+        PlanStep step = {.port = port_id(port),
+                         .edit = record->undo,
+                         .hold = record->hold,
+                         .reverts = change->time};
 
         if (port) {
             recall_link(engine->fabric, port, record);

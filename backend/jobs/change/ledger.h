@@ -27,4 +27,4 @@ RecordedPort port_to_record(const Port *port);
 Port *recorded_port(const Fabric *fabric, const RecordedPort *recorded);
 
 /* Appends a PlanStep to take back each port of a change. Missing nodes are added as gone. */
-void ledger_add_reverts(Engine *engine, const GArray *ports, GArray *steps);
+void ledger_add_reverts(Engine *engine, const ChangeRecord *change, GArray *steps);

@@ -2,6 +2,7 @@ backend_sources += files(
   'apply.c',
   'bookkeeping.c',
   'ledger.c',
+  'other_changes.c',
   'port_write.c',
   'prepare.c',
   'requests.c',

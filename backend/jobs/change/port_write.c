@@ -180,7 +180,7 @@ static Outcome outcome_by_state(const Write *write)
     const PortFacts *facts = &write->facts;
     bool disabled = facts->phys == PHYS_DISABLED;
 
-    if (edit->link == LINK_DISABLE || edit->link == LINK_ENABLE)
+    if (edit_switches(edit))
         return disabled == (edit->link == LINK_DISABLE) ? OUTCOME_DONE : OUTCOME_NOT_DONE;
     if (!write->link_set_sent && edit->link)
         return edit_settings_hold(edit, facts) ? OUTCOME_UNKNOWN : OUTCOME_NOT_DONE;
@@ -307,6 +307,9 @@ static bool may_write(Write *write, ReadResult result)
     else if (result == READ_STRANGER)
         step_conclude(step, OUTCOME_NOT_DONE,
                       "nothing was sent: the route now leads to " GUID_FORMAT, write->answered_by);
+    else if (step->takes_over && disabled == (link == LINK_DISABLE))
+        step_conclude(step, OUTCOME_DONE,
+                      "it was so already, and the earlier timer no longer reverts it");
     else if (link == LINK_DISABLE && disabled)
         step_conclude(step, OUTCOME_UNCHANGED, "disabled already");
     else if (link == LINK_ENABLE && !disabled)

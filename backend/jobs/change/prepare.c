@@ -4,6 +4,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/jobs/change/ledger.h"
+#include "backend/jobs/change/other_changes.h"
 #include "backend/jobs/change/reread.h"
 
 typedef struct {
@@ -30,6 +31,11 @@ static void plan_again(void *data)
     GError *error = NULL;
     Plan *plan = job->reverts ? plan_for_reverting(fabric, job->order->action, job->reverts)
                               : plan_for_order(fabric, job->order, &error);
+    const PortRecords *records = ledger_read(job->engine, NULL);
+
+    if (plan && records && !job->reverts)
+        plan_take_over_timed(plan, fabric, records);
+
     g_autoptr(Cut) cut = plan ? plan_cut(fabric, plan) : NULL;
 
     if (plan)

@@ -41,7 +41,7 @@ static bool find_last_change(Engine *engine, const PortRecords *records, GArray 
     const ChangeRecord *last = records_last_change(records, operator_name());
 
     if (last)
-        ledger_add_reverts(engine, last->ports, steps);
+        ledger_add_reverts(engine, last, steps);
     if (!last)
         g_set_error(error, IBCONSOLE_ERROR, ERROR_REFUSED, "nothing to undo for %s on this subnet",
                     operator_name());
@@ -63,7 +63,7 @@ static bool find_reverts(Engine *engine, Action action, GArray *steps, GError **
         const ChangeRecord *change = records->changes->pdata[i];
 
         if (change_is_overdue(change))
-            ledger_add_reverts(engine, change->ports, steps);
+            ledger_add_reverts(engine, change, steps);
     }
     return true;
 }

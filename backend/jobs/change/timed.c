@@ -165,7 +165,7 @@ static void look(void *data)
     } else if (left_ms > 0 && !timed->engine->stopping) {
         timed->timer = engine_after(timed->engine, MIN(left_ms, LOOK_INTERVAL_MS), look, timed);
     } else {
-        ledger_add_reverts(timed->engine, record->ports, timed->reverts);
+        ledger_add_reverts(timed->engine, record, timed->reverts);
         change_plan(timed->engine, &timed->order, timed->reverts, planned, timed);
     }
 }

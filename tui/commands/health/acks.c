@@ -63,7 +63,7 @@ static bool store(Call *call, const GPtrArray *added, const GPtrArray *removed)
         g_error_free(error);
         return false;
     }
-    if (health_problems(call->session))
+    if (call->session->front_end->is_console && health_problems(call->session))
         health_update(call->session, false);
     return true;
 }
@@ -87,7 +87,8 @@ static GPtrArray *acks_for(const GPtrArray *rows, int64_t seconds, const char *r
     return acks;
 }
 
-static void acknowledge(Call *call)
+/* 0 for no end. False after failing the call. */
+static bool read_seconds(Call *call, int64_t *seconds)
 {
     const char *duration = call_option(call, "for");
     GError *error = NULL;
@@ -95,19 +96,26 @@ static void acknowledge(Call *call)
 
     if (duration && !duration_parse(duration, &microseconds, &error)) {
         call_fail_with(call, error);
-        return;
+        return false;
     }
-    if (duration && microseconds < G_USEC_PER_SEC) {
+    *seconds = microseconds / G_USEC_PER_SEC;
+    if (duration && !*seconds)
         call_fail(call, ERROR_INPUT, "--for must be at least 1s");
+    return !duration || *seconds;
+}
+
+static void acknowledge(Call *call)
+{
+    int64_t seconds;
+
+    if (!read_seconds(call, &seconds))
         return;
-    }
     health_update(call->session, !call->session->front_end->is_console);
 
     g_autoptr(GPtrArray) rows = call->arg_count || call_option(call, "all")
                                     ? problems_matching(call->session, call->query->filter)
                                     : problems_selected(call);
-    g_autoptr(GPtrArray) acks =
-        acks_for(rows, microseconds / G_USEC_PER_SEC, call_option(call, "reason"));
+    g_autoptr(GPtrArray) acks = acks_for(rows, seconds, call_option(call, "reason"));
     unsigned count = rows->len;
 
     if (!count)
@@ -118,7 +126,12 @@ static void acknowledge(Call *call)
 
 void run_ack(Call *call)
 {
-    if (has_target(call))
+    const char *reason = call_option(call, "reason");
+    int64_t seconds;
+
+    if (reason && strlen(reason) > LONGEST_REASON)
+        call_fail(call, ERROR_INPUT, "--reason takes at most %d bytes", LONGEST_REASON);
+    else if (has_target(call) && read_seconds(call, &seconds))
         call_examine(call, acknowledge);
 }
 

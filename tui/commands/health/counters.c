@@ -4,6 +4,7 @@
 #include "backend/fabric/plural.h"
 #include "backend/fabric/port.h"
 #include "backend/requests/survey.h"
+#include "tui/commands/change.h"
 #include "tui/commands/health/steps.h"
 #include "tui/tables/health.h"
 #include "tui/text/times.h"
@@ -164,8 +165,11 @@ static bool check_lids(Call *call, const Found *found)
     FOR_EACH_NODE(call->session->fabric, node) {
         for (unsigned number = 0; number <= node->port_count && node_is_present(node); number++) {
             const Port *port = &node->ports[number];
-            if (node_is_switch(node) ? !number : port->peer != NULL)
-                holders[port_lid(port)] = MIN(holders[port_lid(port)] + 1, 2);
+            if (node_is_switch(node) ? number : !port->peer)
+                continue;
+            for (unsigned lid = port_lid(port);
+                 lid <= MAX_UNICAST_LID && facts_own_lid(&port->facts, lid); lid++)
+                holders[lid] = MIN(holders[lid] + 1, 2);
         }
     }
     for (unsigned i = 0; i < found->ports->len; i++) {
@@ -215,11 +219,8 @@ void run_clear_counters(Call *call)
         call_fail(call, ERROR_INPUT, "no port of that node is known");
         return;
     }
-    if (call->arg_count && found->nodes->len > 1 && !call_option(call, "all")) {
-        call_fail(call, ERROR_INPUT, "%s is %u nodes: name one, such as %s, or add --all",
-                  call->args[0], found->nodes->len, node_label(found->nodes->pdata[0]).text);
+    if (!check_one_node(call, found, call_arg(call, 0)))
         return;
-    }
 
     unsigned count = found->ports->len;
     g_autofree char *title =

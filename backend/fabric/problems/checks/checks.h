@@ -13,8 +13,13 @@ typedef struct {
     const Tiers *tiers;
     const Hosts *hosts;
     Findings *findings;
+    Node **unsettled; /* the only nodes with links down, stuck or in error; NULL ends them */
+    bool has_unread_counters;
     Subject lost_leaf; /* a leaf that is out of reach and whose hosts are not known; or 0 */
 } Audit;
+
+#define FOR_EACH_UNSETTLED(audit, node) \
+    for (Node **next_ = (audit)->unsettled, *node; ((node) = *next_); next_++)
 
 void check_subnet(Audit *audit);  /* SMs, duplicate addresses, links that are not Active */
 void check_outages(Audit *audit); /* what is down, disabled, silent or gone */
@@ -29,6 +34,12 @@ GHashTable *find_silent_switches(Audit *audit);
 
 /* A port of the switch that leads to nobody known, and about which something is found; or 0. */
 Subject unexplained_port(const Audit *audit, const Node *node);
+
+static inline bool is_unread(const Audit *audit, const Port *port)
+{
+    return audit->criteria->live && port->facts.state == STATE_UNKNOWN &&
+           node_is_switch(port->node);
+}
 
 /* Quantum switches number each half of a cage as a port once they are set up for split cables. */
 static inline bool is_split_switch(const Node *node)

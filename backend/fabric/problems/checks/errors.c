@@ -174,8 +174,13 @@ static bool is_worth_a_look(const Audit *audit, const Port *port)
 
 void check_errors(Audit *audit)
 {
-    FOR_EACH_NODE(audit->fabric, node) {
+    FOR_EACH_UNSETTLED(audit, node)
+    {
         FOR_EACH_PORT(node, port) {
+            const PortCounters *counters = port_counters(port);
+
+            audit->has_unread_counters |=
+                port->peer && counters && reading_failed(counters->status);
             if (!is_worth_a_look(audit, port))
                 continue;
             const Port *key = port_key_end(port);

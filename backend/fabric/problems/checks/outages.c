@@ -16,11 +16,6 @@ static bool is_disabled(const Port *port)
     return port->facts.phys == PHYS_DISABLED;
 }
 
-static bool is_silent(const Port *port)
-{
-    return !port->peer && port->facts.obstacle && port->facts.obstacle != OBSTACLE_DUPLICATE;
-}
-
 static void take_in(Island *island, Node *node, bool *seen)
 {
     if (node->facts.presence == NODE_GONE && !seen[node->index]) {
@@ -65,7 +60,7 @@ static Problem *describe_island(const Island *island)
     Problem *problem;
 
     for (unsigned i = 0; i < links; i++) {
-        silent += is_silent(island->edges->pdata[i]);
+        silent += port_meets_silence(island->edges->pdata[i]);
         disabled += is_disabled(island->edges->pdata[i]);
     }
     for (unsigned i = 0; i < island->nodes->len; i++)
@@ -76,7 +71,7 @@ static Problem *describe_island(const Island *island)
     if (silent) {
         problem = problem_new(PROBLEM_SILENT_NODE, "does not answer, with %u link%s up%s", silent,
                               plural(silent, "s"), rest->str);
-        problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+        problem_advise(problem, ADVICE_ON_SILENCE);
     } else if (disabled == links) {
         problem = problem_new(PROBLEM_DISABLED, "every port to it is disabled%s", rest->str);
         problem_advise(problem, "`%s` it when it is ready, or `ack` it",
@@ -125,7 +120,8 @@ static void check_gone_nodes(Audit *audit, GHashTable *causes)
     Island island = {nodes, edges};
 
     for (unsigned pass = 0; pass < 2; pass++) {
-        FOR_EACH_NODE(audit->fabric, node) {
+        FOR_EACH_UNSETTLED(audit, node)
+        {
             if (node->facts.presence != NODE_GONE || seen[node->index] ||
                 (!pass && !node_is_switch(node)))
                 continue;
@@ -163,6 +159,23 @@ static Subject check_disabled_together(Audit *audit, Node *node)
     problem->measure = count;
     findings_add_node(audit->findings, problem, node, 0);
     return node_subject(node);
+}
+
+static void check_unread_ports(Audit *audit, Node *node)
+{
+    unsigned count = 0;
+
+    FOR_EACH_PORT(node, port)
+        count += is_unread(audit, port);
+    if (!count)
+        return;
+
+    Problem *problem =
+        problem_new(PROBLEM_SILENT_NODE, "has not given the state of %u of its %u ports", count,
+                    node->port_count);
+    problem_advise(problem, "what is behind them is unknown: check the switch and its firmware");
+    problem->measure = count;
+    findings_add_node(audit->findings, problem, node, 0);
 }
 
 static Problem *describe_obstacle(const Port *port)
@@ -232,9 +245,11 @@ void check_outages(Audit *audit)
     g_autoptr(GHashTable) causes = find_silent_switches(audit);
 
     check_gone_nodes(audit, causes);
-    FOR_EACH_NODE(audit->fabric, node) {
+    FOR_EACH_UNSETTLED(audit, node)
+    {
         if (!node_is_present(node))
             continue;
+        check_unread_ports(audit, node);
         Subject together = check_disabled_together(audit, node);
         FOR_EACH_PORT(node, port) {
             Problem *problem = port->peer && !is_disabled(port) ? NULL : describe_port(audit, port);

@@ -32,7 +32,7 @@ typedef struct {
 
 static Census *census_of(Rates *rates, const Port *port, Likeness likeness)
 {
-    const Node *near = port->node, *far = port->peer->node;
+    const Node *near = port->node, *far = port->neighbour;
     const Host *host = hosts_find(rates->audit->hosts, far);
     const Tiers *tiers = rates->audit->tiers;
     uint64_t role = host ? host->like : tiers_level(tiers, near) + tiers_level(tiers, far);
@@ -263,14 +263,14 @@ static void check_link(Rates *rates, const Port *port)
 static bool is_judged(const Port *port)
 {
     return port->peer && port->facts.width && port->facts.speed && port_key_end(port) == port &&
-           !node_is_sharp(port->peer->node);
+           !node_is_sharp(port->neighbour);
 }
 
 static void count_link(Rates *rates, const Port *port)
 {
-    bool has_sets = port->facts.speeds_supported && port->peer->facts.speeds_supported;
+    Likeness end = port->facts.speeds_supported ? ALIKE_MODELS : ALIKE_COUNT;
 
-    for (Likeness likeness = 0; likeness < (has_sets ? ALIKE_MODELS : ALIKE_COUNT); likeness++) {
+    for (Likeness likeness = 0; likeness < end; likeness++) {
         Census *census = census_of(rates, port, likeness);
 
         census->count++;

@@ -54,7 +54,7 @@ static Subject report(Search *search, const Node *fellow, Side side, const Port 
                                    "nothing answers behind this and %u more port%s: by their "
                                    "places, one %s switch",
                                    count - 1, plural(count - 1, "s"), tier_name(level));
-    problem_advise(problem, "it has hung, or wants another M_Key: check it, then restart it");
+    problem_advise(problem, ADVICE_ON_SILENCE);
     problem->measure = count;
     findings_add_link(search->audit->findings, problem, first, 0);
     if (level == TIER_LEAF)
@@ -100,13 +100,16 @@ GHashTable *find_silent_switches(Audit *audit)
     g_autofree bool *has_silent = g_new0(bool, audit->fabric->nodes->len);
     unsigned count = 0;
 
-    FOR_EACH_NODE(audit->fabric, node) {
+    FOR_EACH_UNSETTLED(audit, node)
+    {
         FOR_EACH_PORT(node, port)
             has_silent[node->index] |= is_unclaimed(&search, port);
         count += has_silent[node->index];
     }
+    if (count < 2)
+        return search.causes;
     FOR_EACH_NODE(audit->fabric, node) {
-        if (count > 1 && tiers_level(audit->tiers, node)) {
+        if (tiers_level(audit->tiers, node)) {
             look_beside(&search, node, SIDE_ABOVE, has_silent);
             look_beside(&search, node, SIDE_BELOW, has_silent);
         }

@@ -22,16 +22,29 @@ static GPtrArray *end_ports(const Fabric *fabric)
     return ports;
 }
 
+/* An SM has given our port its address, and may be where we cannot see. */
+static bool sm_may_be_out_of_sight(const Audit *audit)
+{
+    unsigned lid = audit->fabric->status.sm_lid;
+
+    if (!lid || fabric_port_by_lid(audit->fabric, lid))
+        return false;
+    FOR_EACH_UNSETTLED(audit, node)
+    FOR_EACH_PORT(node, port)
+        if (node_is_present(node) && (port->facts.obstacle || is_unread(audit, port)))
+            return true;
+    return false;
+}
+
 static void report_no_master(Audit *audit, const GString *others)
 {
     Problem *problem =
         others->len ? problem_new(PROBLEM_NO_SM, "no subnet manager is master: %s", others->str)
-                    : problem_new(PROBLEM_NO_SM, "no port of the subnet runs a subnet manager");
+                    : problem_new(PROBLEM_NO_SM, "no port in sight runs a subnet manager");
 
     problem_advise(problem, "start or restart the subnet manager; until then no link that falls "
                             "comes back, and nothing is rerouted");
-    if (audit->fabric->origin)
-        problem_set_node(problem, audit->fabric->origin->node);
+    problem_set_node(problem, audit->fabric->origin->node);
     findings_add(audit->findings, problem, SUBJECT_SUBNET, 0);
 }
 
@@ -63,7 +76,7 @@ static void check_managers(Audit *audit, const GPtrArray *ends)
         }
         may_have_master |= state == SM_MASTER || state == SM_UNKNOWN;
     }
-    if (!may_have_master)
+    if (!may_have_master && audit->fabric->origin && !sm_may_be_out_of_sight(audit))
         report_no_master(audit, others);
     if (count > 1) {
         Problem *problem = problem_new(PROBLEM_TWO_MASTERS, "%u subnet managers are master: %s",
@@ -176,11 +189,11 @@ void check_subnet(Audit *audit)
     if (!audit->criteria->live)
         return;
     check_managers(audit, ends);
-    FOR_EACH_NODE(audit->fabric, node)
-        if (node_is_switch(node))
-            check_stuck_switch(audit, node);
-    FOR_EACH_NODE(audit->fabric, node)
-        FOR_EACH_PORT(node, port)
-            if (link_is_stuck(audit, port) && port_key_end(port) == port)
-                report_stuck_link(audit, port);
+    FOR_EACH_UNSETTLED(audit, node)
+    if (node_is_switch(node))
+        check_stuck_switch(audit, node);
+    FOR_EACH_UNSETTLED(audit, node)
+    FOR_EACH_PORT(node, port)
+        if (link_is_stuck(audit, port) && port_key_end(port) == port)
+            report_stuck_link(audit, port);
 }

@@ -19,14 +19,14 @@ static unsigned links_between(const Node *from, const Node *to)
     unsigned count = 0;
 
     FOR_EACH_PORT(from, port)
-        count += port->peer && port->peer->node == to;
+        count += port->peer && port->neighbour == to;
     return count;
 }
 
 static bool is_first_link_there(const Port *link)
 {
     FOR_EACH_PORT(link->node, port)
-        if (port->peer && port->peer->node == link->peer->node)
+        if (port->peer && port->neighbour == link->peer->node)
             return port == link;
     return false;
 }
@@ -141,11 +141,11 @@ static void count_uppers(const Audit *audit, Tally *tallies, const Node *node)
         Tally *own = &tallies[node->index];
 
         if (goes_up(audit, port)) {
-            Tally *upper = &tallies[port->peer->node->index];
+            Tally *upper = &tallies[port->neighbour->index];
             own->uplinks++;
             own->uppers += upper->counted_via != node->index;
             upper->counted_via = node->index;
-        } else if (port->peer && !node_is_sharp(port->peer->node)) {
+        } else if (port->peer && !node_is_sharp(port->neighbour)) {
             own->downlinks++;
         }
     }
