@@ -78,3 +78,8 @@ def test_a_closed_pipe_is_quiet(saved):
 def test_a_full_disk_is_an_error(saved):
     with open("/dev/full", "w") as full:
         assert "No space left" in saved("ports", stdout=full, status=3).stderr
+
+
+def test_a_port_that_would_not_be_read_makes_the_listing_partial(lab):
+    lab.do("fault patch at=4 bytes=800c attribute=PortInfo node=node00002")
+    assert "node00002 [1]: no answer" in lab.ibconsole("ports", status=3).stderr

@@ -95,7 +95,7 @@ static const char *gap_at(const Session *session, const Port *port)
 {
     if (port->facts.obstacle)
         return obstacle_text(port->facts.obstacle);
-    if (session->worker && node_is_switch(port->node) && !port->facts.state)
+    if (session->worker && !port->facts.state && (node_is_switch(port->node) || port->peer))
         return "no answer for the port";
     return NULL;
 }
