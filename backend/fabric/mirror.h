@@ -13,7 +13,3 @@ MirrorUpdate *mirror_collect(Fabric *fabric);
 
 /* Frees them too. */
 void mirror_apply(Fabric *copy, MirrorUpdate *changes);
-
-#define changes_track mirror_track
-#define changes_collect mirror_collect
-#define changes_apply mirror_apply

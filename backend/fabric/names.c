@@ -9,18 +9,25 @@
 /* What follows the vendor's prefix in a GUID. */
 #define SERIAL_NUMBER_BITS UINT64_C(0xffffffffff)
 
-static bool is_plain_ascii(const char *text)
+static bool is_safe(const char *text)
 {
-    while (g_ascii_isprint(*text))
-        text++;
-    return !*text;
+    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
+        if (g_ascii_isprint(*c))
+            continue;
+
+        gunichar character = g_utf8_get_char_validated(c, -1);
+        if (!g_unichar_validate(character) || !g_unichar_isprint(character) ||
+            g_unichar_isspace(character))
+            return false;
+    }
+    return true;
 }
 
 char *text_from_untrusted(const char *bytes, size_t size)
 {
     char *text = g_strstrip(g_strndup(bytes, strnlen(bytes, size)));
 
-    if (is_plain_ascii(text))
+    if (is_safe(text))
         return text;
 
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -157,10 +157,11 @@ def test_without_an_sm_all_links_wait_in_one_row(start_lab):
     assert rows[0]["related"] >= 32
 
 
-def test_a_switch_that_does_not_give_its_ports_is_one_row(lab):
-    lab.do("fault patch at=4 bytes=801c attribute=PortInfo node=pod00-leaf02")
+@pytest.mark.parametrize("node, ports", [("pod00-leaf02", "8 ports"), ("node00002", "1 port")])
+def test_a_node_that_does_not_give_its_ports_is_one_row(lab, node, ports):
+    lab.do(f"fault patch at=4 bytes=801c attribute=PortInfo node={node}")
     row, = problems(lab)
-    assert summary([row]) == [("silent_node", "pod00-leaf02", None)] and "8 ports" in row["text"]
+    assert summary([row]) == [("silent_node", node, None)] and ports in row["text"]
 
 
 def test_an_sm_out_of_sight_is_not_said_to_be_missing(start_lab):

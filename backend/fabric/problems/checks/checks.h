@@ -38,7 +38,7 @@ Subject unexplained_port(const Audit *audit, const Node *node);
 static inline bool is_unread(const Audit *audit, const Port *port)
 {
     return audit->criteria->live && port->facts.state == STATE_UNKNOWN &&
-           node_is_switch(port->node);
+           (port->peer || node_is_switch(port->node));
 }
 
 /* Quantum switches number each half of a cage as a port once they are set up for split cables. */

@@ -170,10 +170,9 @@ static void check_unread_ports(Audit *audit, Node *node)
     if (!count)
         return;
 
-    Problem *problem =
-        problem_new(PROBLEM_SILENT_NODE, "has not given the state of %u of its %u ports", count,
-                    node->port_count);
-    problem_advise(problem, "what is behind them is unknown: check the switch and its firmware");
+    Problem *problem = problem_new(PROBLEM_SILENT_NODE, "has not given the state of %u port%s",
+                                   count, plural(count, "s"));
+    problem_advise(problem, "nothing can be said of those links: check the node and its firmware");
     problem->measure = count;
     findings_add_node(audit->findings, problem, node, 0);
 }
