@@ -39,3 +39,18 @@ def test_why_there_is_no_picture_outlasts_a_key(lab, console):
     screen.press("2")
     screen.wait_until(lambda: "go to port" in (text := screen.text())
                       and "does not answer" in text, "the reason in another view")
+
+
+def test_traffic_says_how_many_links_it_cannot_rank(lab, console):
+    for node in (LEAF, "node00005"):
+        lab.do("pma", node, "none")
+    screen = console(env=lab.env)
+    screen.wait_for("16 hosts")
+    screen.press("3")
+    screen.wait_for("no figure for 1 of 32 links")
+
+
+def test_a_listing_shows_the_filter_that_chose_its_rows(offline):
+    screen = offline()
+    screen.command("ports speed=QDR")
+    screen.wait_for("Map +ports +speed=QDR$")

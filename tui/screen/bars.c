@@ -40,8 +40,11 @@ void tab_bar_draw(Screen *screen, Pen pen)
         bool current = tab == screen->tab && !screen->results->len;
         pen_text(&pen, current ? STYLE_TAB : STYLE_PLAIN, text);
     }
-    if (screen->results->len)
-        pen_printf(&pen, STYLE_TAB, " %s ", view_title(screen_main_view(screen)));
+    if (screen->results->len) {
+        const View *page = screen_main_view(screen);
+        pen_printf(&pen, STYLE_TAB, " %s ", view_title(page));
+        pen_printf(&pen, STYLE_CHANGED, " %s", page->scope ?: "");
+    }
 }
 
 /* Whatever keeps rows from showing must itself show. */
@@ -95,6 +98,9 @@ void state_line_draw(Screen *screen, Pen pen)
     if (marks)
         pen_printf(&pen, STYLE_MARKED, " %u marked ", marks);
     draw_narrowing(view, &pen, " ", " ");
+    if (view->unranked)
+        pen_printf(&pen, STYLE_DIM, " no figure for %u of %u links ", view->unranked,
+                   view->rows->len);
     draw_position(view, &pen, " ");
 }
 

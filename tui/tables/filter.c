@@ -18,6 +18,7 @@ struct Filter {
     GArray *terms;
     GPtrArray *searched; /* the Columns that names are looked for in */
     GPtrArray *tested;
+    char *text;
 };
 
 static void clear_term(void *data)
@@ -57,8 +58,8 @@ Filter *filter_new(const Table *table, char *const *words, GError **error)
     g_autoptr(Filter) filter = g_new(Filter, 1);
     g_autoptr(GPtrArray) columns = table_columns(table);
 
-    *filter =
-        (Filter){g_array_new(FALSE, FALSE, sizeof(Term)), g_ptr_array_new(), g_ptr_array_new()};
+    *filter = (Filter){g_array_new(FALSE, FALSE, sizeof(Term)), g_ptr_array_new(),
+                       g_ptr_array_new(), g_strjoinv(" ", (char **)words)};
     g_array_set_clear_func(filter->terms, clear_term);
     for (unsigned i = 0; i < columns->len; i++) {
         const Column *column = columns->pdata[i];
@@ -93,6 +94,7 @@ void filter_free(Filter *filter)
     g_array_unref(filter->terms);
     g_ptr_array_unref(filter->searched);
     g_ptr_array_unref(filter->tested);
+    g_free(filter->text);
     g_free(filter);
 }
 
@@ -164,6 +166,11 @@ bool filter_names_nodes(const Filter *filter)
 bool filter_is_empty(const Filter *filter)
 {
     return !filter->terms->len;
+}
+
+const char *filter_text(const Filter *filter)
+{
+    return filter->text;
 }
 
 const GPtrArray *filter_columns(const Filter *filter)

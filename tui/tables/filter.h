@@ -26,5 +26,8 @@ bool filter_names_nodes(const Filter *filter);
 /* Only the other words: tests of columns, and whatever follows a `!`. */
 bool filter_matches_rest(Filter *filter, const void *row, Session *session);
 
+/* Its words, to show. */
+const char *filter_text(const Filter *filter);
+
 /* The Columns that it tests by name. */
 const GPtrArray *filter_columns(const Filter *filter);

@@ -154,6 +154,7 @@ View *result_view_new(Screen *screen, const Query *query, const GPtrArray *rows)
         table = &result->table;
     }
     view->title = g_strdup(table->name);
+    view->scope = query->filter ? g_strdup(filter_text(query->filter)) : NULL;
     view->query = query_new(table, FORMAT_TEXT);
     if (query->columns_named) {
         g_autofree char *names = column_names(query->columns);

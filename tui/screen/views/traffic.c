@@ -23,11 +23,22 @@ double view_least_scale(const View *view)
     return view->query->sort && g_str_equal(view->query->sort->name, "share") ? FULL_SHARE : 0;
 }
 
+/* Sorting has put the links without a figure last. */
+static unsigned count_ranked(View *view, const GPtrArray *links)
+{
+    unsigned count = links->len;
+
+    while (count && isnan(view_figure(view, links->pdata[count - 1])))
+        count--;
+    return count;
+}
+
 static void build(View *view)
 {
     g_autoptr(GPtrArray) links = g_ptr_array_new();
 
     view->scale = view_least_scale(view);
+    view->unranked = 0;
     if (why_no_counters(view))
         return;
     /* Not the table's own list, whose order by name would be thrown away. */
@@ -42,9 +53,13 @@ static void build(View *view)
         PortId id = port_id(links->pdata[i]);
         view_add(view, (Row){id, links->pdata[i], id});
     }
-    if (links->len) {
+
+    unsigned ranked = count_ranked(view, links);
+    if (view->query->sort && view->query->sort->type == COLUMN_REAL)
+        view->unranked = links->len - ranked;
+    if (ranked) {
         view->scale = fmax(view->scale, view_figure(view, links->pdata[0]));
-        view->scale = fmax(view->scale, view_figure(view, links->pdata[links->len - 1]));
+        view->scale = fmax(view->scale, view_figure(view, links->pdata[ranked - 1]));
     }
 }
 

@@ -56,6 +56,7 @@ void view_free(View *view)
     g_free(view->inner);
     g_free(view->filter_text);
     g_free(view->title);
+    g_free(view->scope);
     g_free(view);
 }
 

@@ -87,6 +87,7 @@ struct View {
     Session *session;
     void *state; /* the type's own */
     char *title; /* if not the type's */
+    char *scope; /* the FILTER by which a command chose the rows, or NULL */
 
     Query *query; /* NULL without a table */
     char *filter_text;
@@ -101,7 +102,8 @@ struct View {
     unsigned lanes; /* rows run on in so many columns side by side */
     unsigned columns_skipped;
     GArray *widths;
-    double scale; /* what a full bar stands for */
+    double scale;      /* what a full bar stands for */
+    unsigned unranked; /* rows that a ranking has no figure for, any of which might top it */
 
     /* While building: every fold counts as open. */
     bool expanded;
