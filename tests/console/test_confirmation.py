@@ -55,7 +55,7 @@ def test_long_question_scrolls_and_names_marks_out_of_sight(lab, live):
     live.command("filter node0")
     live.press("*")
     live.resize(80, 12)
-    live.wait_gone("node00007")
+    live.wait_for(r"\A.*traps live.*\n(.*\n){10} \? help")
     live.press("t")
     pages = [live.wait_for(r"lines 1-(\d+) of (\d+)")]
     while pages[-1][1] != pages[-1][2]:
