@@ -77,7 +77,8 @@ static void add_counts(Facts *facts, Screen *screen)
         add(facts, NEED_HIGH, STYLE_WARNING, "%u problem%s", problems->open_count,
             plural(problems->open_count, "s"));
     else if (problems && census->links)
-        add(facts, NEED_MIDDLE, STYLE_PLAIN, "no problems");
+        add(facts, NEED_MIDDLE, STYLE_PLAIN,
+            problems->is_partial ? "no problems seen" : "no problems");
 }
 
 static void add_sm(Facts *facts, Screen *screen)

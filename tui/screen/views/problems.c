@@ -58,8 +58,10 @@ static const char *why_empty(View *view)
 
     if (!problems)
         return "Problems are looked for once discovery has ended.";
-    return problems->rows->len ? "All problems are acknowledged; `acks` lists them."
-                               : "No problem has been found.";
+    if (problems->rows->len)
+        return "All problems are acknowledged; `acks` lists them.";
+    return problems->is_partial ? "No problem has been found, but not everything could be read."
+                                : "No problem has been found.";
 }
 
 const ViewType problems_view = {
