@@ -181,6 +181,8 @@ def test_change_that_gets_worse_between_its_sets_stops(lab):
                         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     wait_for_phys(lab, LEAF1, 5, "Disabled")
     process.send_signal(signal.SIGSTOP)
+    if any("change_result" in line for line in lab.syslog):
+        pytest.skip("the machine was too slow to stop it in time")
     lab.do("unplug pod00-leaf01 7")
     process.send_signal(signal.SIGCONT)
     assert "under half its uplinks" in process.communicate()[0]

@@ -1,7 +1,10 @@
 """The ways back from a change, and what is kept of it."""
+import fcntl
 import json
+import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -56,7 +59,7 @@ def test_undoing_an_enable_brings_back_the_reason(lab):
 
 def test_undo_works_its_way_into_what_was_cut_off(lab):
     change(lab, "disable", "pod00-leaf01", "1-8", "--force")
-    change(lab, "-t", 100, "undo")
+    change(lab, "undo")
     assert [phys(lab, LEAF1, port) for port in range(1, 9)] == ["LinkUp"] * 8
 
 
@@ -111,6 +114,24 @@ def test_timed_enable_does_not_cut_off_what_has_come_to_depend_on_it(start_lab):
     process.terminate()
     assert "was not reverted: refused: it cuts off a switch" in process.communicate()[1]
     assert phys(lab, "0,1", 2) == "LinkUp"
+
+
+def test_timed_enable_is_reverted_although_its_link_trains_just_then(start_lab):
+    lab = start_lab(topology([("admin", 1, "sw", 1), ("node", 1, "sw", 2)], {"sw": 2}), sm=False)
+    change(lab, "disable", "node")
+    lab.do("unplug sw 2")
+    process = start_timed(lab, "-t", 100, "enable", "sw", 2)
+    # The revert is planned while there is no link, and then waits for the lock.
+    [records] = Path(os.environ["IBCONSOLE_STATE_DIR"]).rglob("ports.json")
+    with records.with_suffix(".json.lock").open("r+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        lab.counts(reset=True)
+        process.terminate()
+        wait_until(lambda: lab.counts().get("directed Get PortInfo"), "the planning")
+        lab.do("plug sw 2")
+        wait_for_phys(lab, "0,1", 2, "LinkUp")
+    process.wait()
+    assert phys(lab, "0,1", 2) == "Disabled"
 
 
 def test_wait_ends_when_the_change_is_taken_back(lab):

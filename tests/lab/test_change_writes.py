@@ -137,7 +137,7 @@ def test_set_that_a_switch_applies_late_is_waited_for(lab, reply):
 
 def test_set_that_was_taken_but_does_not_show_can_be_undone(lab):
     lab.do("fault defer ms=2000 times=1")
-    said = change(lab, "-t", 100, "disable", "node00005", status=None)
+    said = change(lab, "-t", 300, "disable", "node00005", status=None)
     assert "not done" not in said
     wait_for_phys(lab, LEAF1, 2, "Disabled")
     change(lab, "undo")

@@ -34,6 +34,7 @@ struct Write {
     bool link_set_sent; /* not only the FDR10 Set */
     bool crossed_own_link;
     int64_t read_back_until; /* monotonic */
+    bool is_last_look;       /* it began after that, so a stall of ours cannot cut the wait short */
 };
 
 static void submit(Write *write, uint16_t attribute, uint32_t modifier, const uint8_t *payload,
@@ -235,8 +236,7 @@ static void judge(Write *write, ReadResult result)
     }
 
     Outcome outcome = outcome_by_state(write);
-    if ((outcome != OUTCOME_DONE || has_yet_to_fall(write)) &&
-        g_get_monotonic_time() < write->read_back_until) {
+    if ((outcome != OUTCOME_DONE || has_yet_to_fall(write)) && !write->is_last_look) {
         engine_after(write->engine, READ_BACK_PAUSE_MS, read_back, write);
     } else if (outcome == OUTCOME_DONE) {
         conclude(write, outcome, NULL);
@@ -254,7 +254,10 @@ static void judge(Write *write, ReadResult result)
 
 static void read_back(void *data)
 {
-    read_port(data, judge);
+    Write *write = data;
+
+    write->is_last_look = g_get_monotonic_time() >= write->read_back_until;
+    read_port(write, judge);
 }
 
 /* Whatever the answer, only reading back tells: an agent can reject one field and apply the rest.

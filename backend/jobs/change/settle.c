@@ -17,7 +17,7 @@
 typedef struct {
     Engine *engine;
     Plan *plan;
-    int64_t began; /* monotonic */
+    int64_t began, looked_at; /* monotonic; the second is when the latest look began */
     int64_t deadline;
     unsigned pause_ms;
     void (*done)(void *data);
@@ -62,8 +62,8 @@ static bool is_worth_waiting_for(const Settling *job, const PlanStep *step)
 {
     int64_t timeout = job->engine->settings->timeout_ms * G_TIME_SPAN_MILLISECOND;
 
-    return step_must_settle(step) && g_get_monotonic_time() - job->began <
-                                         timeout * timeouts_to_wait(job->engine->fabric, step);
+    return step_must_settle(step) &&
+           job->looked_at - job->began < timeout * timeouts_to_wait(job->engine->fabric, step);
 }
 
 /* OpenSM enables all rates again as it brings a link up, unless it is configured not to. */
@@ -149,6 +149,7 @@ static void look(void *data)
     Settling *job = data;
     Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, SURVEY_FDR10, looked, job);
 
+    job->looked_at = g_get_monotonic_time();
     FOR_EACH_STEP(job->plan, step) {
         if (step_must_settle(step))
             survey_add_link(survey, fabric_port(job->engine->fabric, step->port));
@@ -160,6 +161,7 @@ void settle_links(Engine *engine, Plan *plan, int64_t deadline, void (*done)(voi
 {
     Settling *job = g_new(Settling, 1);
 
-    *job = (Settling){engine, plan, g_get_monotonic_time(), deadline, FIRST_PAUSE_MS, done, data};
+    *job =
+        (Settling){engine, plan, g_get_monotonic_time(), 0, deadline, FIRST_PAUSE_MS, done, data};
     engine_after(engine, job->pause_ms, look, job);
 }

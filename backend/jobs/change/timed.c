@@ -89,19 +89,28 @@ static void end(GError *error, void *data)
     g_free(timed);
 }
 
-/* One lost packet must not leave a port disabled. Each attempt is a change of its own, which reads
- * the port first and writes only to one that is still disabled. */
+static bool is_worth_another_attempt(const Change *revert)
+{
+    bool is_left = false;
+
+    FOR_EACH_STEP(revert->plan, step) {
+        is_left |= step->edit.link == LINK_ENABLE && step->outcome > OUTCOME_DONE;
+        is_left |= step->edit.link == LINK_DISABLE && step->outcome == OUTCOME_NOT_DONE;
+    }
+    return is_left && !(revert->plan->impact->hazards & ~revert->accepted);
+}
+
+/* Neither one lost packet nor a link that trains just now must leave the change in place. Each
+ * attempt is a change of its own, which reads the port first and writes only if it must. */
 static void reverted(GError *error, void *data)
 {
     Timed *timed = data;
-    bool left_disabled = false;
 
-    FOR_EACH_STEP(timed->revert.plan, step)
-        left_disabled |= step->edit.link == LINK_ENABLE && step->outcome > OUTCOME_DONE;
-    if (error || !left_disabled || ++timed->attempts == MOST_ATTEMPTS) {
+    if (!is_worth_another_attempt(&timed->revert) || ++timed->attempts == MOST_ATTEMPTS) {
         end(error, timed);
         return;
     }
+    g_clear_error(&error);
     g_clear_pointer(&timed->revert.plan, plan_free);
     g_array_set_size(timed->reverts, 0);
     timed->timer = engine_after(timed->engine, LOOK_INTERVAL_MS, look, timed);

@@ -140,10 +140,13 @@ void run_baseline(Call *call)
     g_autoptr(GPtrArray) rows = counters_table.collect(call->session);
 
     query_apply(call->query, rows, call->session);
-    call->data = link_end_ids(rows);
+
+    GArray *ids = call->data = link_end_ids(rows);
+    GArray *to_read =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(PortId)), ids->data, ids->len);
     call->free_data = (GDestroyNotify)g_array_unref;
     set_baselines(call);
-    call_submit(call, counters_request_new(link_end_ids(rows), false, 0), on_baseline_read);
+    call_submit(call, counters_request_new(to_read, false, 0), on_baseline_read);
 }
 
 static void on_cleared(Call *call, Request *request)

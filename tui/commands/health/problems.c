@@ -232,7 +232,9 @@ void run_problems(Call *call)
 
 void run_hosts(Call *call)
 {
-    health_update(call->session, false);
+    /* The console keeps them up to date. */
+    if (!call->session->front_end->is_console)
+        health_update(call->session, false);
     call_list(call);
 }
 
