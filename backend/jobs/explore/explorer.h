@@ -56,7 +56,7 @@ struct Survey {
     unsigned open_steps;
     Timer *ending;
     GHashTable *gates;  /* by end port */
-    GHashTable *losses; /* how often each port has lost its link */
+    GHashTable *upsets; /* how often each port's link was lost or found changed */
     void (*done)(void *data);
     void *data;
 };
@@ -64,6 +64,7 @@ struct Survey {
 /* survey.c */
 Survey *survey_new_child(Survey *parent, SurveyFlags flags, void (*done)(void *data), void *data);
 Survey *survey_root(Survey *survey);
+bool survey_wants_description(const Survey *survey, const Node *node);
 void survey_step_ended(Survey *survey);
 
 /* step.c */
@@ -97,5 +98,8 @@ void port_update(Survey *survey, Port *port, const PortFacts *facts);
 void link_make(Survey *survey, Port *near, Port *far);
 void link_lose(Survey *survey, Port *port);
 void link_obstruct(Survey *survey, Port *port, Obstacle obstacle);
+void link_note_upset(Survey *survey, Port *port);
+/* It was upset so often that this survey follows it up no more. */
+bool link_is_restless(Survey *survey, const Port *port);
 void node_lose(Survey *survey, Node *node);
 void explorer_reroute(Survey *survey);

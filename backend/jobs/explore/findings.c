@@ -92,11 +92,29 @@ static void take_origin(Step *step, const NodeInfo *info)
 
     if (origin == fabric->origin && node_is_switch(node))
         survey_add_node(step->survey, node);
+    else if (origin == fabric->origin && survey_wants_description(step->survey, node))
+        follow_with(step, STEP_DESCRIPTION, origin);
     welcome(step, origin, info);
     if (origin != fabric->origin) {
         fabric->origin = origin;
         explorer_reroute(step->survey);
     }
+}
+
+/* Our side of the last link; NULL for the local node. */
+static const Port *entry_of(const Step *step, const Node *node)
+{
+    return reach_entry(step->survey->explorer->reach, node);
+}
+
+/* A cable may have moved to another port of the same node. */
+static bool came_the_known_way(const Step *step, const NodeInfo *info)
+{
+    const Port *entry = entry_of(step, step->port->node);
+
+    if (!node_is_switch(step->port->node))
+        return info->entry_port == step->port->number;
+    return !entry || info->entry_port == entry->peer->number;
 }
 
 static void take_identity(Step *step, const NodeInfo *info)
@@ -106,8 +124,7 @@ static void take_identity(Step *step, const NodeInfo *info)
 
     if (!port && info)
         take_origin(step, info);
-    else if (port && info && is_node(port->node, info) &&
-             (node_is_switch(port->node) || info->entry_port == port->number))
+    else if (port && info && is_node(port->node, info) && came_the_known_way(step, info))
         keep_node_info(step, port, info);
     else if (port && port != origin)
         gate_identity_failed(step->gate);
@@ -135,7 +152,7 @@ static bool contradicts_picture(const Step *step, const Node *node, const NodeIn
 
 static bool calls_our_way_in_down(const Step *step, const Node *node)
 {
-    const Port *entry = reach_entry(step->survey->explorer->reach, node);
+    const Port *entry = entry_of(step, node);
 
     return entry && port_is_down(entry->peer);
 }
@@ -169,13 +186,12 @@ static void resolve_contradiction(Step *step, Node *node, const NodeInfo *info)
 static void take_known_peer(Step *step, const NodeInfo *info)
 {
     Port *peer = step->port->peer;
-    SurveyFlags flags = step->survey->flags;
 
     keep_node_info(step, peer, info);
     /* Nothing else visits adapters. */
-    if (!node_is_switch(peer->node) && !step->gate && flags & SURVEY_PEERS) {
+    if (!node_is_switch(peer->node) && !step->gate && step->survey->flags & SURVEY_PEERS) {
         follow_with(step, STEP_PORT, peer);
-        if (flags & SURVEY_NAMES || !peer->node->description)
+        if (survey_wants_description(step->survey, peer->node))
             follow_with(step, STEP_DESCRIPTION, peer);
     }
     step_end(step);
@@ -196,6 +212,11 @@ static void take_peer(Step *step, const NodeInfo *info)
     if (peer && peer->node->guid == info->guid && !has_shape(peer->node, info))
         node_lose(step->survey, peer->node);
     link_lose(step->survey, port);
+    if (link_is_restless(step->survey, port)) {
+        link_obstruct(step->survey, port, OBSTACLE_NONSENSE);
+        step_end(step);
+        return;
+    }
 
     Node *known = fabric_node(engine_of(step)->fabric, info->guid);
     if (contradicts_picture(step, known, info)) {
@@ -260,8 +281,10 @@ static void follow_link(Step *step, const PortFacts *before)
     if (asked || retrained || step->unanswered || (!port->peer && !port->facts.obstacle))
         follow_with(step, STEP_PEER, port)->ask_peer = port->peer != NULL;
     if (port->peer && link_differs(before, &port->facts) &&
-        link_differs(&port->facts, &port->peer->facts))
+        link_differs(&port->facts, &port->peer->facts) && !link_is_restless(step->survey, port)) {
+        link_note_upset(step->survey, port);
         survey_add_port(step->survey, port->peer);
+    }
 }
 
 static bool wants_fdr10(const Step *step)
@@ -283,8 +306,6 @@ static void read_other_ports(Step *step)
 
     for (unsigned number = node->port_count; number > 0; number--)
         follow_with(step, STEP_PORT, &node->ports[number]);
-    if (step->survey->flags & SURVEY_NAMES && node->description)
-        follow_with(step, STEP_DESCRIPTION, step->port);
 }
 
 static void take_port_info(Step *step, uint8_t *data)
@@ -306,7 +327,7 @@ static void take_port_info(Step *step, uint8_t *data)
     if (port_is_up(port))
         follow_link(step, &before);
     /* A link that has just carried the question is up, whatever the answer says. */
-    else if (port->peer != reach_entry(step->survey->explorer->reach, port->node))
+    else if (port->peer != entry_of(step, port->node))
         link_lose(step->survey, port);
 }
 

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* Two ends that keep contradicting each other must not keep a survey going for ever. */
-#define MAX_LOSSES 3
+/* Answers that keep contradicting each other must not keep a survey going for ever. */
+#define MAX_UPSETS 3
 
 static Fabric *fabric_of(const Survey *survey)
 {
@@ -92,13 +92,20 @@ static bool carries_a_route(const Reach *reach, const Port *port)
            reach_entry(reach, port->node) == port->peer;
 }
 
-static bool may_follow_up(Survey *survey, Port *port)
+static unsigned upsets_of(Survey *survey, const Port *port)
 {
-    GHashTable *losses = survey_root(survey)->losses;
-    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(losses, port)) + 1;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(survey_root(survey)->upsets, port));
+}
 
-    g_hash_table_insert(losses, port, GUINT_TO_POINTER(count));
-    return count <= MAX_LOSSES;
+void link_note_upset(Survey *survey, Port *port)
+{
+    g_hash_table_insert(survey_root(survey)->upsets, port,
+                        GUINT_TO_POINTER(upsets_of(survey, port) + 1));
+}
+
+bool link_is_restless(Survey *survey, const Port *port)
+{
+    return upsets_of(survey, port) > MAX_UPSETS;
 }
 
 void link_lose(Survey *survey, Port *port)
@@ -109,6 +116,8 @@ void link_lose(Survey *survey, Port *port)
         return;
 
     bool reroute = carries_a_route(survey->explorer->reach, port);
+    link_note_upset(survey, port);
+    link_note_upset(survey, far);
     unlink_port(survey, port);
     if (reroute)
         explorer_reroute(survey);
@@ -118,7 +127,7 @@ void link_lose(Survey *survey, Port *port)
     /* An adapter's port can be read only over its own link. */
     if (!node_is_switch(far->node) && far != fabric_of(survey)->origin)
         forget_state(survey, far);
-    else if (may_follow_up(survey, far))
+    else if (!link_is_restless(survey, far))
         survey_add_port(survey, far);
 }
 

@@ -6,7 +6,7 @@ static void survey_free(void *data)
     Survey *survey = data;
 
     g_hash_table_unref(survey->gates);
-    g_hash_table_unref(survey->losses);
+    g_hash_table_unref(survey->upsets);
     if (survey->parent && survey->done)
         g_free(survey->data); /* the parent's step, which waited for it in vain */
     g_free(survey);
@@ -94,7 +94,7 @@ Survey *survey_new(Engine *engine, Priority priority, SurveyFlags flags, void (*
         .flags = flags,
         .occasion = {.trap = NO_TRAP},
         .gates = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gate_free),
-        .losses = g_hash_table_new(NULL, NULL),
+        .upsets = g_hash_table_new(NULL, NULL),
         .done = done,
         .data = data,
     };
@@ -116,6 +116,11 @@ Survey *survey_root(Survey *survey)
     while (survey->parent)
         survey = survey->parent;
     return survey;
+}
+
+bool survey_wants_description(const Survey *survey, const Node *node)
+{
+    return survey->flags & SURVEY_NAMES || !node->description;
 }
 
 void survey_set_trap(Survey *survey, int trap, unsigned count, Node *node)
@@ -165,6 +170,8 @@ void survey_add_node(Survey *survey, Node *node)
 
         step->whole_node = true;
         gate_verify(step);
+        if (survey_wants_description(survey, node))
+            survey_add_description(survey, &node->ports[0]);
         return;
     }
     FOR_EACH_PORT(node, port) {
