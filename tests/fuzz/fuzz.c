@@ -53,13 +53,17 @@ bool fuzz_could_leave_folder(const uint8_t *data, size_t size)
     return memchr(data, '/', size);
 }
 
-Fabric *fuzz_sample_fabric(void)
+const char *fuzz_sample_dump(void)
 {
     static char *sample;
 
     g_assert_true(sample || g_file_get_contents(SEEDS "/dumps/topology", &sample, NULL, NULL));
+    return sample;
+}
 
-    g_autofree char *text = g_strdup(sample);
+Fabric *fuzz_sample_fabric(void)
+{
+    g_autofree char *text = g_strdup(fuzz_sample_dump());
     TextFile file = {"sample", text, text, '\n'};
     Fabric *fabric = dump_read_text(&file, NULL, NULL);
     g_assert_nonnull(fabric);

@@ -13,7 +13,8 @@ void fuzz_write_file(const char *name, const void *data, size_t size);
 /* Whether a file name in this input could lead out of that folder. */
 bool fuzz_could_leave_folder(const uint8_t *data, size_t size);
 
-/* A new copy of seeds/dumps/topology. */
+/* seeds/dumps/topology, and a new fabric from it. */
+const char *fuzz_sample_dump(void);
 Fabric *fuzz_sample_fabric(void);
 
 /* A session without an adapter or a terminal. It takes over the fabric, which may be NULL. */

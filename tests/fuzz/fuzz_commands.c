@@ -33,6 +33,20 @@ static void read_values(char **words, const Fabric *fabric)
     }
 }
 
+/* As bash asks: there is no fabric until the words name the dump. */
+static void complete_in_shell(char **words)
+{
+    g_autoptr(Session) session = fuzz_session(NULL, false);
+    unsigned count = g_strv_length(words);
+    g_autoptr(GPtrArray) matches = complete_words(session, words);
+    const char *typed = count ? words[count - 1] : "";
+    for (unsigned i = 0; i < matches->len; i++) {
+        g_assert_true(!g_ascii_strncasecmp(matches->pdata[i], typed, strlen(typed)));
+        g_assert_true(!i || strcmp(matches->pdata[i], matches->pdata[i - 1]) != 0);
+    }
+    g_assert_null(session->worker);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static Session *session;
@@ -40,7 +54,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) error = NULL;
 
-    session = session ? session : fuzz_session(fuzz_sample_fabric(), true);
+    if (!session) {
+        session = fuzz_session(fuzz_sample_fabric(), true);
+        fuzz_write_file("dump", fuzz_sample_dump(), strlen(fuzz_sample_dump()));
+    }
 
     g_autoptr(Invocation) invocation = invocation_from_line(line, &error);
     g_assert_true(!invocation != !error);
@@ -54,6 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         g_ptr_array_unref(complete_line(session, line, &start));
         g_assert_cmpuint(start, <=, strlen(line));
+        if (words)
+            complete_in_shell(words);
     }
     return 0;
 }

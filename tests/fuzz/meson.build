@@ -6,10 +6,19 @@ fuzz = static_library('fuzz', 'fuzz.c', with_libfuzzer ? [] : ['mutator.c'],
   dependencies: tui,
 )
 
+fuzz_link_args = with_libfuzzer ? ['-fsanitize=fuzzer'] : []
+
 foreach name : ['commands', 'config', 'dumps', 'filters', 'journal', 'mad']
   executable('fuzz_' + name, 'fuzz_' + name + '.c',
     link_with: fuzz,
-    link_args: with_libfuzzer ? ['-fsanitize=fuzzer'] : [],
+    link_args: fuzz_link_args,
     dependencies: tui,
   )
 endforeach
+
+# With jobs/wire.c there, the linker leaves backend/mad/device.c in its library.
+executable('fuzz_jobs', 'fuzz_jobs.c', 'jobs/picture.c', 'jobs/subnet.c', 'jobs/wire.c',
+  link_with: fuzz,
+  link_args: fuzz_link_args + ['-Wl,--wrap=g_get_monotonic_time,--wrap=g_get_real_time'],
+  dependencies: tui,
+)

@@ -6,12 +6,12 @@ import pytest
 from support.paths import BUILD_DIR, ROOT
 from support.program import run
 
-RUNS = {"commands": 10000, "config": 5000, "dumps": 3000, "filters": 5000, "journal": 3000,
-        "mad": 3000}
+RUNS = {"commands": 10000, "config": 5000, "dumps": 3000, "filters": 5000, "jobs": 600,
+        "journal": 3000, "mad": 3000}
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_parser_survives(name, tmp_path):
+def test_harness_survives(name, tmp_path):
     seeds = sorted((ROOT / "tests/fuzz/seeds" / name).iterdir())
     done = run(BUILD_DIR / "tests/fuzz" / f"fuzz_{name}", RUNS[name], *seeds,
                env={**os.environ, "TMPDIR": str(tmp_path)}, timeout=300)
