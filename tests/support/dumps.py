@@ -100,9 +100,9 @@ def links_in(text):
     """Each link from both ends: {(guid, port): (peer's guid, its port, "4xFDR")}."""
     links = {}
     for line in text.splitlines():
-        if node := re.match(r'(?:Switch|Ca|Rt)\s+\d+ "[SHR]-([0-9a-f]{16})"', line):
+        if node := re.match(r'(?:Switch|Ca|Rt)\s*\d+ "[SHR]-([0-9a-f]{16})"', line):
             guid = "0x" + node[1]
-        elif port := re.match(r'\[(\d+)\]\S*\s+"[SHR]-([0-9a-f]{16})"\[(\d+)\].* (\d+x\S+)$', line):
+        elif port := re.match(r'\[(\d+)\][^"]*"[SHR]-([0-9a-f]{16})"\[(\d+)\].* (\d+x\S+)$', line):
             links[guid, int(port[1])] = ("0x" + port[2], int(port[3]), port[4])
     return links
 
