@@ -2,7 +2,7 @@
 
 #include "backend/export/export.h"
 #include "backend/files/dump.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 #include "tui/tables/write.h"

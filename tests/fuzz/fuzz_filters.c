@@ -1,7 +1,7 @@
 /* A FILTER on each table, which is also tried as --columns, as --sort and as a file of names. */
 #include "tests/fuzz/fuzz.h"
 #include "tui/commands/complete.h"
-#include "tui/health.h"
+#include "tui/session/health.h"
 #include "tui/tables/events.h"
 #include "tui/tables/health.h"
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "tui/session/health.h"
