@@ -8,7 +8,7 @@ import time
 from datetime import datetime, timezone
 from pathlib import Path
 
-from bench_console import Console
+from bench_console import COLUMNS, Console, after
 from harness import offline
 from support.lab import Lab
 from support.paths import IBCONSOLE
@@ -71,11 +71,13 @@ def start_time(bench, lab):
 
 
 def longest_wait(lab):
-    """Of the keys that are pressed from `:events` until its list shows."""
+    """Of the keys that are pressed while `:events` reads, and that then sort its list."""
     with contextlib.closing(Console(lab)) as console:
         console.expect("hosts")
         times = [console.time(":events\r")]
-        times += console.key_times(lambda: b"SEVERITY" in console.output)
+        times += console.key_times(after(3))
+        console.resize(COLUMNS + 1)
+        assert b"SEVERITY" in console.output, "the list has not come"
         return max(*times, console.time(":sort text\r"))
 
 

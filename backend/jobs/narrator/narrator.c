@@ -102,11 +102,24 @@ void narrator_expect(Engine *engine, const Port *port, const char *cause)
     }
 }
 
+/* Not a notice that is passed on as it came, such as the SM's word that the link's host has left.
+ */
+static bool is_story(const Event *event)
+{
+    static const char *const kinds[] = {
+        "link_down",    "link_up",     "link_bounced",   "link_flapping",
+        "link_trap",    "cable_moved", "rate_changed",   "port_disabled",
+        "port_enabled", "node_silent", "duplicate_guid", "switch_down",
+        "switch_up",    "renamed",     "lid_changed",    NULL};
+
+    return event->incident && event->role != ROLE_DETAIL && g_strv_contains(kinds, event->kind);
+}
+
 void narrator_hear(Engine *engine, const Event *event)
 {
     const Port *ends[] = {event_port(event, engine->fabric), event_peer(event, engine->fabric)};
 
-    if (event->source > SOURCE_POLL || !event->incident || event->role == ROLE_DETAIL)
+    if (!is_story(event))
         return;
     for (unsigned i = 0; i < 2; i++) {
         Episode *episode = ends[i] ? episode_of(narrator_of(engine), ends[i]) : NULL;
@@ -128,8 +141,7 @@ bool narrator_recall(Engine *engine, const Event *event)
     for (unsigned i = 0; i < 2 && may_echo; i++)
         if (ends[i])
             mention(narrator_of(engine), ends[i]->node, event->incident, MENTION_LINK);
-    return event->source <= SOURCE_POLL &&
-           event->time >= SECONDS((int64_t)engine->fabric->status.fresh_since);
+    return is_story(event) && event->time >= SECONDS((int64_t)engine->fabric->status.fresh_since);
 }
 
 int64_t narrator_incident_of(Engine *engine, const Node *node)
