@@ -1,7 +1,7 @@
 #include "backend/files/expected_file.h"
 
 #include "backend/fabric/names.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/files/text_file.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "backend/jobs/chronicle.h"
 
 #include "backend/fabric/error.h"
-#include "backend/files/journal.h"
-#include "backend/files/state.h"
-#include "backend/files/subnet_folder.h"
+#include "backend/files/state/journal.h"
+#include "backend/files/state/state.h"
+#include "backend/files/state/subnet_folder.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "backend/requests/flaps.h"
 
 #include "backend/fabric/port.h"
-#include "backend/files/journal.h"
+#include "backend/files/state/journal.h"
 #include "backend/jobs/engine.h"
 
 static void recall(Event *event, void *data)

@@ -1,6 +1,6 @@
 #include "backend/jobs/memory.h"
 
-#include "backend/files/last_seen.h"
+#include "backend/files/state/last_seen.h"
 #include "backend/jobs/chronicle.h"
 
 #define CHECK_MS 30000

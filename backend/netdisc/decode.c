@@ -3,7 +3,7 @@
 
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/netdisc/child.h"
 
 #include <string.h>

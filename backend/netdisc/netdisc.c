@@ -2,7 +2,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/netdisc/child.h"
 #include "backend/netdisc/decode.h"
 

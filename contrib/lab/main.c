@@ -1,6 +1,6 @@
 /* ibconsole-lab: an emulated InfiniBand fabric for unmodified programs. */
 #include "backend/fabric/error.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "contrib/lab/actions/action.h"
 #include "contrib/lab/channel.h"
 #include "contrib/lab/demo.h"

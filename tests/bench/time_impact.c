@@ -1,7 +1,7 @@
 /* Times planning a change on a dump, impact and text included. Prints "WHAT<tab>MILLISECONDS". */
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/port.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 
 #include <stdio.h>
 

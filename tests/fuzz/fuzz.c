@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "backend/export/export.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"

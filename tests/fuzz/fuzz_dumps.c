@@ -1,7 +1,7 @@
 /* The input as a dump, a cabling plan, and each of infiniband-diags' small files. */
 #include "backend/fabric/names.h"
 #include "backend/files/conventions.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/files/expected_file.h"
 #include "backend/files/thresholds_file.h"
 #include "tests/fuzz/fuzz.h"

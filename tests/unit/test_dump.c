@@ -1,6 +1,6 @@
 /* What takes thousands of reads. tests/shell/test_saved.py has the rest. */
 #include "backend/fabric/error.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

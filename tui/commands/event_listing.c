@@ -2,8 +2,8 @@
 
 #include "backend/fabric/event_log.h"
 #include "backend/fabric/plural.h"
-#include "backend/files/journal_scan.h"
-#include "backend/files/state.h"
+#include "backend/files/state/journal_scan.h"
+#include "backend/files/state/state.h"
 #include "tui/tables/events.h"
 
 #define SLICE (4 * G_TIME_SPAN_MILLISECOND)

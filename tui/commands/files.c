@@ -1,6 +1,6 @@
 /* Saving, exporting, IPoIB and moving to another rail. */
 #include "backend/export/export.h"
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/files/output_file.h"
 #include "backend/requests/counters.h"
 #include "backend/requests/port0.h"

@@ -1,7 +1,7 @@
 /* A duty is a lock on a file. That of a suspended holder is replaced by a new file. */
 #include "tui/notify/duty.h"
 
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 
 #include <string.h>
 #include <sys/stat.h>

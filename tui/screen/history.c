@@ -1,6 +1,6 @@
 #include "tui/screen/history.h"
 
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 #include "tui/commands/command.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "tui/session/health.h"
 
-#include "backend/files/acks_file.h"
 #include "backend/files/expected_file.h"
+#include "backend/files/state/acks_file.h"
 #include "backend/files/thresholds_file.h"
 #include "backend/requests/counters.h"
 #include "backend/requests/flaps.h"

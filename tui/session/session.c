@@ -1,6 +1,6 @@
 #include "tui/session/session.h"
 
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 #include "backend/netdisc/netdisc.h"
 #include "backend/requests/survey.h"
 #include "tui/commands/calls.h"

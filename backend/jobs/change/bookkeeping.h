@@ -1,7 +1,7 @@
 /* What a change does to the port records. All of it needs the ledger's lock. */
 #pragma once
 
-#include "backend/files/port_records.h"
+#include "backend/files/state/port_records.h"
 #include "backend/jobs/engine.h"
 #include "backend/requests/change.h"
 

@@ -2,7 +2,7 @@
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* This subnet's port records, which several processes share, and their image in Fabric.holds. */
 #pragma once
 
-#include "backend/files/port_records.h"
+#include "backend/files/state/port_records.h"
 #include "backend/jobs/engine.h"
 
 /* The records as the file has them now; good until control returns to the worker's loop, or while

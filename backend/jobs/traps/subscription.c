@@ -4,7 +4,7 @@
 #include "backend/jobs/traps/subscription.h"
 
 #include "backend/fabric/names.h"
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 #include "backend/jobs/patrol.h"
 #include "backend/mad/notice.h"
 

@@ -1,7 +1,7 @@
 /* ack, unack and acks. */
 #include "backend/fabric/plural.h"
-#include "backend/files/acks_file.h"
 #include "backend/files/audit.h"
+#include "backend/files/state/acks_file.h"
 #include "tui/commands/health/steps.h"
 #include "tui/session/health.h"
 #include "tui/tables/health.h"

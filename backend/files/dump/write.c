@@ -1,9 +1,9 @@
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 
 #include "backend/fabric/names.h"
 #include "backend/fabric/node_list.h"
 #include "backend/fabric/port.h"
-#include "backend/files/dump_scan.h"
+#include "backend/files/dump/scan.h"
 
 static const struct {
     char letter;

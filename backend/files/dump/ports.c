@@ -5,8 +5,8 @@
  *
  * The GUIDs are those of ports. A port without a link shows a stale rate, which is dropped. */
 #include "backend/fabric/names.h"
-#include "backend/files/dump_dialects.h"
-#include "backend/files/dump_scan.h"
+#include "backend/files/dump/dialects.h"
+#include "backend/files/dump/scan.h"
 
 #include <string.h>
 

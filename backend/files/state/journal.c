@@ -1,10 +1,10 @@
 /* Writers need no lock: each line is one write() to a file opened for appending. Only rotation
  * takes one. */
-#include "backend/files/journal.h"
+#include "backend/files/state/journal.h"
 
-#include "backend/files/event_json.h"
-#include "backend/files/journal_scan.h"
-#include "backend/files/state.h"
+#include "backend/files/state/event_json.h"
+#include "backend/files/state/journal_scan.h"
+#include "backend/files/state/state.h"
 
 #include <errno.h>
 #include <fcntl.h>

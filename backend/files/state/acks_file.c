@@ -1,9 +1,9 @@
-#include "backend/files/acks_file.h"
+#include "backend/files/state/acks_file.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
-#include "backend/files/json_file.h"
-#include "backend/files/state.h"
+#include "backend/files/state/json_file.h"
+#include "backend/files/state/state.h"
 
 #include <time.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 
 #include "backend/fabric/error.h"
 

@@ -4,11 +4,11 @@
  *     link GUID PORT PORT_GUID GUID PORT PORT_GUID LAST_SEEN
  *
  * All numbers are hexadecimal. LAST_SEEN is 0 for a link that was up at the time of saving. */
-#include "backend/files/last_seen.h"
+#include "backend/files/state/last_seen.h"
 
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 
 #define HEADER "ibconsole-last-seen "
 #define VERSION 1

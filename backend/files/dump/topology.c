@@ -9,8 +9,8 @@
  *
  * Descriptions are not escaped, so one runs to the last quote on its line. */
 #include "backend/fabric/names.h"
-#include "backend/files/dump_dialects.h"
-#include "backend/files/dump_scan.h"
+#include "backend/files/dump/dialects.h"
+#include "backend/files/dump/scan.h"
 
 #include <string.h>
 

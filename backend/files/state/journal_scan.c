@@ -1,7 +1,7 @@
-#include "backend/files/journal_scan.h"
+#include "backend/files/state/journal_scan.h"
 
-#include "backend/files/event_json.h"
-#include "backend/files/state.h"
+#include "backend/files/state/event_json.h"
+#include "backend/files/state/state.h"
 
 #include <errno.h>
 #include <fcntl.h>

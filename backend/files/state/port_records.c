@@ -1,8 +1,8 @@
-#include "backend/files/port_records.h"
+#include "backend/files/state/port_records.h"
 
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/names.h"
-#include "backend/files/json_file.h"
+#include "backend/files/state/json_file.h"
 
 #define FORMAT_VERSION 1
 

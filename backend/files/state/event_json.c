@@ -1,9 +1,9 @@
-#include "backend/files/event_json.h"
+#include "backend/files/state/event_json.h"
 
 #include "backend/fabric/names.h"
-#include "backend/files/dump_scan.h"
-#include "backend/files/flat_json.h"
-#include "backend/files/json_file.h"
+#include "backend/files/dump/scan.h"
+#include "backend/files/state/flat_json.h"
+#include "backend/files/state/json_file.h"
 
 #define FORMAT_VERSION 1
 #define LONGEST_KIND 40

@@ -1,4 +1,4 @@
-#include "backend/files/flat_json.h"
+#include "backend/files/state/flat_json.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
-#include "backend/files/subnet_folder.h"
+#include "backend/files/state/subnet_folder.h"
 
 #include "backend/fabric/names.h"
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 
 #include <unistd.h>
 

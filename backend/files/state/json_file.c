@@ -1,8 +1,8 @@
-#include "backend/files/json_file.h"
+#include "backend/files/state/json_file.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"
-#include "backend/files/state.h"
+#include "backend/files/state/state.h"
 #include "backend/files/text_file.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "backend/files/dump_scan.h"
+#include "backend/files/dump/scan.h"
 
 #include <string.h>
 

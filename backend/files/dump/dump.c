@@ -1,7 +1,7 @@
-#include "backend/files/dump.h"
+#include "backend/files/dump/dump.h"
 
 #include "backend/fabric/error.h"
-#include "backend/files/dump_dialects.h"
+#include "backend/files/dump/dialects.h"
 
 bool dump_fail_line(const TextFile *file, const char *expected, GError **error)
 {
