@@ -6,71 +6,88 @@
 #include "tui/screen/views/grid.h"
 
 typedef struct {
-    char *path;
-    GString *text;
-    unsigned rows;
+    View *view;
+    GArray *rows;
+    Format format;
 } Writing;
 
-static void writing_free(void *data)
-{
-    Writing *writing = data;
-
-    g_free(writing->path);
-    g_string_free(writing->text, TRUE);
-    g_free(writing);
-}
-
-static Format format_for(const Call *call, const char *path)
+static Format format_for(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    Format format = call->format;
+    Format format = FORMAT_TEXT;
 
-    if (dot && format == FORMAT_TEXT)
+    if (dot)
         format_parse(dot + 1, &format, NULL);
     return format;
 }
 
-static GString *lines_of(View *view, const GArray *rows, unsigned *count)
+static void write_lines(FILE *out, const void *data)
 {
-    GString *text = g_string_new(NULL);
+    const Writing *writing = data;
 
-    for (*count = 0; *count < rows->len; ++*count) {
-        g_autofree char *line = grid_caption_text(view, &g_array_index(rows, Row, *count));
-        g_string_append_printf(text, "%s\n", g_strchomp(line));
+    for (unsigned i = 0; i < writing->rows->len; i++) {
+        g_autofree char *line =
+            grid_caption_text(writing->view, &g_array_index(writing->rows, Row, i));
+        fprintf(out, "%s\n", g_strchomp(line));
     }
-    return text;
+}
+
+static bool put(const char *bytes, size_t size, void *out)
+{
+    return fwrite(bytes, 1, size, out) == size;
 }
 
 /* Text has the columns on screen. Data has those as well as the table's usual ones. */
-static GString *table_of(View *view, const GArray *rows, Format format, unsigned *count)
+static void write_table(FILE *out, const void *data)
 {
-    g_autoptr(Query) query = query_new(view->query->table, format);
-    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    const Writing *writing = data;
+    const View *view = writing->view;
     const GPtrArray *shown = view->query->columns;
+    g_autoptr(Query) query = query_new(view->query->table, writing->format);
+    g_autoptr(GPtrArray) items = g_ptr_array_sized_new(writing->rows->len);
 
     /* In the tree, the node is told by the row above. */
-    if (format == FORMAT_TEXT)
+    if (writing->format == FORMAT_TEXT)
         g_ptr_array_set_size(query->columns, view->type->first_title ? 1 : 0);
     for (unsigned i = 0; i < shown->len; i++) {
         if (!g_ptr_array_find(query->columns, shown->pdata[i], NULL))
             g_ptr_array_add(query->columns, shown->pdata[i]);
     }
+    for (unsigned i = 0; i < writing->rows->len; i++)
+        g_ptr_array_add(items, g_array_index(writing->rows, Row, i).item);
+    rows_write(query, items, view->session, put, out);
+}
+
+static void drop_captions(GArray *rows)
+{
+    unsigned kept = 0;
+
     for (unsigned i = 0; i < rows->len; i++) {
         if (!g_array_index(rows, Row, i).kind)
-            g_ptr_array_add(items, g_array_index(rows, Row, i).item);
+            g_array_index(rows, Row, kept++) = g_array_index(rows, Row, i);
     }
-    *count = items->len;
-    return rows_to_string(query, items, view->session);
+    g_array_set_size(rows, kept);
 }
 
 static void write_file(Call *call)
 {
-    const Writing *writing = call->data;
+    View *view = call_view(call);
+    const char *path = call->args[0];
     GError *error = NULL;
 
-    if (output_file_write(writing->path, output_string, writing->text, &error))
-        call_say(call, SEVERITY_INFO, "wrote %u row%s to %s", writing->rows,
-                 plural(writing->rows, "s"), writing->path);
+    /* An earlier command's answer may have opened while the question stood. */
+    if (view != call->data) {
+        call_fail(call, ERROR_INPUT, "another view has come up; %s is as it was", path);
+        return;
+    }
+
+    g_autoptr(GArray) rows = view_all_rows(view);
+    if (!view->type->row_text)
+        drop_captions(rows);
+    if (output_file_write(path, view->type->row_text ? write_lines : write_table,
+                          &(Writing){view, rows, format_for(path)}, &error))
+        call_say(call, SEVERITY_INFO, "wrote %u row%s to %s", rows->len, plural(rows->len, "s"),
+                 path);
     else
         call_fail_with(call, error);
 }
@@ -79,9 +96,8 @@ void run_write(Call *call)
 {
     View *view = call_view(call);
     const char *path = call->args[0];
-    Format format = format_for(call, path);
 
-    if (view->type->row_text && format != FORMAT_TEXT) {
+    if (view->type->row_text && format_for(path) != FORMAT_TEXT) {
         call_fail(call, ERROR_INPUT, "this view can be written only as text");
         return;
     }
@@ -90,14 +106,8 @@ void run_write(Call *call)
         return;
     }
 
-    g_autoptr(GArray) rows = view_all_rows(view);
-    Writing *writing = call->data = g_new0(Writing, 1);
-    call->free_data = writing_free;
-    writing->path = g_strdup(path);
-    writing->text = view->type->row_text ? lines_of(view, rows, &writing->rows)
-                                         : table_of(view, rows, format, &writing->rows);
-
     g_autofree char *title = g_strdup_printf("Replace %s?", path);
+    call->data = view;
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         call_ask(call, &(Question){title, "A file of that name is there already."}, write_file);
     else
