@@ -21,7 +21,8 @@ typedef struct {
     Tree *tree;
     const Node *local;
     bool small;
-    bool named; /* the filter names some switch */
+    bool named;         /* the filter names some switch */
+    GHashTable *ranked; /* a switch that was ranked to its admitted Ports, in order */
 } Builder;
 
 /* Gives their number. With `most` at 1 it only tells whether there are any. */
@@ -61,10 +62,13 @@ static unsigned unused_run(View *view, void **ports, unsigned count)
     return length;
 }
 
-static void add_ports(View *view, const Node *node, unsigned depth)
+static void add_ports(const Builder *builder, const Node *node, unsigned depth)
 {
-    void *ports[UINT8_MAX];
-    unsigned count = admitted_ports(view, node, ports, G_N_ELEMENTS(ports)), open_until = 0;
+    View *view = builder->view;
+    const GArray *ranked = g_hash_table_lookup(builder->ranked, node);
+    void *own[UINT8_MAX], **ports = ranked ? (void **)ranked->data : own;
+    unsigned count = ranked ? ranked->len : admitted_ports(view, node, own, G_N_ELEMENTS(own));
+    unsigned open_until = 0;
 
     for (unsigned i = 0; i < count; i++) {
         PortId id = port_id(ports[i]);
@@ -116,7 +120,7 @@ static void add_node(Builder *builder, Node *node, unsigned depth)
         view->home = view->rows->len;
     view_add(view, (Row){id, node, id, depth, .kind = TREE_NODE, .landmark = node_is_switch(node)});
     if (view_opens(view, opens_by_default(builder, node)))
-        add_ports(view, node, depth + 1);
+        add_ports(builder, node, depth + 1);
 }
 
 /* A group that the user has not touched shows the local switch, folded as it is. */
@@ -174,8 +178,9 @@ static void add_group(Builder *builder, Group group, GPtrArray *nodes, bool open
 }
 
 /* Sorted by a figure, the switch with the foremost port comes first. */
-static void rank_switches(View *view, GPtrArray *switches)
+static void rank_switches(Builder *builder, GPtrArray *switches)
 {
+    View *view = builder->view;
     const Query *query = view->query;
     void *ports[UINT8_MAX];
 
@@ -183,8 +188,11 @@ static void rank_switches(View *view, GPtrArray *switches)
         return;
     for (unsigned i = 0; i < switches->len; i++) {
         Node *node = switches->pdata[i];
-        bool any = admitted_ports(view, node, ports, G_N_ELEMENTS(ports));
-        switches->pdata[i] = any ? ports[0] : &node->ports[0];
+        unsigned count = admitted_ports(view, node, ports, G_N_ELEMENTS(ports));
+        g_hash_table_insert(
+            builder->ranked, node,
+            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *ports), ports, count));
+        switches->pdata[i] = count ? ports[0] : &node->ports[0];
     }
     view_sort(view, switches->pdata, switches->len);
     for (unsigned i = 0; i < switches->len; i++)
@@ -210,7 +218,7 @@ static void add_switches(Builder *builder)
     add_directors(builder, groups[GROUP_DIRECTORS]);
     for (int group = GROUP_DIRECTORS - 1; group >= 0; group--) {
         GPtrArray *nodes = groups[group];
-        rank_switches(view, nodes);
+        rank_switches(builder, nodes);
         if (flat)
             add_nodes(builder, nodes->pdata, nodes->len, 0, true);
         else
@@ -240,7 +248,9 @@ static void add_adapters(Builder *builder)
 static void build(View *view)
 {
     Tree *tree = view->state = view->state ?: g_new0(Tree, 1);
-    Builder builder = {view, tree, local_switch(view->session->fabric)};
+    g_autoptr(GHashTable) ranked =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Builder builder = {view, tree, local_switch(view->session->fabric), .ranked = ranked};
 
     outline_update(&tree->outline, view->session->fabric);
     builder.small = tree->outline.switches->len <= SMALL_FABRIC_SWITCHES;
