@@ -1,7 +1,10 @@
 """Commands on a live fabric, where their output or their state cannot be written."""
 import os
+import subprocess
 
 import pytest
+
+from support.paths import IBCONSOLE
 
 DISABLE = ["disable", "pod00-leaf01", 2, "--yes"]
 
@@ -18,6 +21,13 @@ def test_a_closed_pipe_ends_any_listing_quietly(lab, closed_pipe):
     for words in ("ports", "counters", "save -", "export prometheus", "events --follow"):
         assert "pipe" not in lab.ibconsole(*words.split(), stdout=closed_pipe, status=0).stderr
     assert lab.sets() == {}
+
+
+def test_a_watcher_ends_with_its_reader_though_nothing_happens(lab):
+    watcher = lab.popen(IBCONSOLE, "events", "--follow", "kind=never", stdout=subprocess.PIPE)
+    assert watcher.stdout.readline().startswith(b"TIME")
+    watcher.stdout.close()
+    assert watcher.wait(timeout=60) == 0
 
 
 def test_a_closed_pipe_does_not_keep_a_timed_change_from_reverting(lab, closed_pipe):

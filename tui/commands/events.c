@@ -6,13 +6,16 @@
 #include "tui/notify/notify.h"
 #include "tui/tables/write.h"
 
+#include <glib-unix.h>
+#include <unistd.h>
+
 #define STATUS_CHECK_MS 50
 /* More could not be sorted or filtered between two keys. */
 #define LINES_IN_CONSOLE 5000
 
 typedef struct {
     Call *call; /* NULL unless one follows */
-    unsigned timer;
+    unsigned timer, output_source;
     TrapState traps; /* as last told */
 } Follower;
 
@@ -59,10 +62,18 @@ static gboolean tell_status(void *data)
     return G_SOURCE_CONTINUE;
 }
 
+/* As after `| head`. The next write would tell too, but on a calm fabric there is none. */
+static gboolean on_reader_gone(int fd, GIOCondition condition, void *session)
+{
+    ((Session *)session)->quitting = true;
+    return G_SOURCE_CONTINUE;
+}
+
 /* A signal is the way to end a watcher, so it is no failure. */
 static void stop_following(Call *call)
 {
     g_source_remove(follower(call->session)->timer);
+    g_source_remove(follower(call->session)->output_source);
     *follower(call->session) = (Follower){0};
     call_release(call);
 }
@@ -87,8 +98,9 @@ static void follow(Call *call)
     session_watch(call->session);
     heading_append(heading, call->query);
     call_show_text(call, NULL, heading->str);
-    *follower(call->session) =
-        (Follower){call, g_timeout_add(STATUS_CHECK_MS, tell_status, call->session)};
+    *follower(call->session) = (Follower){
+        call, g_timeout_add(STATUS_CHECK_MS, tell_status, call->session),
+        g_unix_fd_add(STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_reader_gone, call->session)};
     call->interrupted = stop_following;
     call_hold(call);
     if (call->data)
