@@ -8,8 +8,10 @@
 #define DELAYS_IN_TIMEOUT 3
 #define MOST_STRETCH 8
 
-/* Never sooner than a busy switch processor may take. */
+/* Never sooner than a busy switch processor may take. Whoever raises the timeout knows of slower
+ * ones. */
 #define OVERDUE_ROUND_TRIPS 8
+#define OVERDUES_IN_TIMEOUT 10
 #define OVERDUE_AT_LEAST (50 * G_TIME_SPAN_MILLISECOND)
 
 Pace pace_new(unsigned window, unsigned timeout_ms)
@@ -62,5 +64,7 @@ int64_t pace_timeout(const Pace *pace, int64_t now)
 
 int64_t pace_overdue_after(const Pace *pace)
 {
-    return MAX(pace->round_trip * OVERDUE_ROUND_TRIPS, OVERDUE_AT_LEAST);
+    int64_t least = MAX(pace->usual_timeout / OVERDUES_IN_TIMEOUT, OVERDUE_AT_LEAST);
+
+    return MAX(pace->round_trip * OVERDUE_ROUND_TRIPS, least);
 }

@@ -26,14 +26,10 @@ def test_each_link_is_probed_once(start_lab):
 
 @pytest.mark.parametrize("options, peak", [((), 8), (("-o", "3"), 3)])
 def test_the_window_is_filled_and_kept(start_lab, options, peak):
-    lab = start_lab("fattree:12x2", "--latency", "300", sm=False)
-
-    def peak_of_a_run():
-        lab.counts(reset=True)
-        links(lab, *options)
-        return lab.counts()["peak smps"]
-    # In a run during which the machine stalls, overdue requests rightly give up their places.
-    wait_until(lambda: peak_of_a_run() == peak, f"a run with {peak} SMPs in flight")
+    lab = start_lab("fattree:8x1", "--latency", "5000", sm=False)
+    # With such a timeout, no stall of this machine makes a request give up its place.
+    links(lab, "-t", "60000", *options)
+    assert lab.counts()["peak smps"] == peak
 
 
 def test_a_slow_switch_is_not_overrun(start_lab):
