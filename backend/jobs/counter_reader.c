@@ -103,8 +103,7 @@ static void apply_batch(Fabric *fabric, void *data)
 
 void counter_reader_flush(CounterReader *reader)
 {
-    if (reader->batch_timer)
-        engine_cancel(reader->engine, g_steal_pointer(&reader->batch_timer));
+    engine_cancel(reader->engine, g_steal_pointer(&reader->batch_timer));
     if (reader->batch)
         engine_publish(reader->engine, apply_batch, g_steal_pointer(&reader->batch));
 }

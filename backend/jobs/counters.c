@@ -283,7 +283,7 @@ static void start_sweep(Engine *engine, Request *request)
     Order *order = (Order *)request;
 
     if (order->mode == CLEAR_AND_READ && engine->settings->read_only) {
-        g_set_error(&request->error, IBCONSOLE_ERROR, ERROR_REFUSED, "this session is read-only");
+        g_set_error(&request->error, IBCONSOLE_ERROR, ERROR_REFUSED, "this ibconsole is read-only");
         engine_finish(engine, request);
         return;
     }

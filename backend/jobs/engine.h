@@ -43,7 +43,7 @@ uint64_t engine_m_key(const Engine *engine, const Port *port);
 /* Rises whenever the process has stood still for seconds, as when it was suspended. */
 unsigned engine_pauses(Engine *engine);
 
-/* A one-shot timer. Its handle is good until it fires or is cancelled. */
+/* A one-shot timer. Its handle is good until it fires or is cancelled. NULL may be cancelled. */
 typedef struct Timer Timer;
 Timer *engine_after(Engine *engine, unsigned delay_ms, void (*fire)(void *data), void *data);
 void engine_cancel(Engine *engine, Timer *timer);

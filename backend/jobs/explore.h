@@ -40,8 +40,10 @@ void survey_add_description(Survey *survey, Port *port);
  * that is told of `node`, unless that is NULL. */
 void survey_set_trap(Survey *survey, int trap, unsigned count, Node *node);
 
-/* The routes in use; good until control returns to the worker's loop. */
-const Reach *explorer_reach(Engine *engine);
+/* Sends a Get that no survey makes to the agent of `port`, by the route in use. False if there is
+ * none; `handler` is not called then. */
+bool explorer_ask(Engine *engine, const Port *port, Priority priority, uint16_t attribute,
+                  uint32_t modifier, MadHandler *handler, void *data);
 
 /* For whoever has linked nodes in engine->fabric by other means. */
 void explorer_adopt_fabric(Engine *engine);

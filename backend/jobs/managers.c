@@ -33,22 +33,12 @@ static void on_sm_info(const MadReply *reply, void *data)
 
 static void ask(Job *job, Port *port)
 {
-    MadRequest request = {
-        .class = MAD_DIRECTED,
-        .priority = PRIORITY_FOLLOW_UP,
-        .method = IB_MAD_METHOD_GET,
-        .attribute = IB_ATTR_SMINFO,
-        .key = engine_m_key(job->engine, port),
-    };
-
-    if (!reach_route(explorer_reach(job->engine), port, &request.route))
-        return;
-
     Question *question = g_new(Question, 1);
+
     *question = (Question){job, port};
     g_ptr_array_add(job->questions, question);
-    job->pending++;
-    scheduler_submit(job->engine->scheduler, &request, on_sm_info, question);
+    job->pending += explorer_ask(job->engine, port, PRIORITY_FOLLOW_UP, IB_ATTR_SMINFO, 0,
+                                 on_sm_info, question);
 }
 
 static void start(Engine *engine, Request *request)

@@ -33,20 +33,11 @@ static void on_switch_info(const MadReply *reply, void *data)
 
 static void ask(Job *job, Node *node)
 {
-    MadRequest request = {
-        .class = MAD_DIRECTED,
-        .priority = PRIORITY_BACKGROUND,
-        .method = IB_MAD_METHOD_GET,
-        .attribute = IB_ATTR_SWITCH_INFO,
-        .key = engine_m_key(job->engine, &node->ports[0]),
-    };
+    Question *question = &job->questions[node->index];
 
-    if (!reach_route(explorer_reach(job->engine), &node->ports[0], &request.route))
-        return;
-    job->questions[node->index] = (Question){job, node};
-    job->pending++;
-    scheduler_submit(job->engine->scheduler, &request, on_switch_info,
-                     &job->questions[node->index]);
+    *question = (Question){job, node};
+    job->pending += explorer_ask(job->engine, &node->ports[0], PRIORITY_BACKGROUND,
+                                 IB_ATTR_SWITCH_INFO, 0, on_switch_info, question);
 }
 
 static void start(Engine *engine, Request *request)

@@ -42,19 +42,8 @@ static void end_trace(Job *job, TraceEnd end)
 
 static void ask_switch(Job *job, uint16_t attribute, uint32_t modifier, MadHandler *handler)
 {
-    const Port *agent = &last_node(job)->ports[0];
-    MadRequest request = {
-        .class = MAD_DIRECTED,
-        .priority = PRIORITY_OPERATOR,
-        .method = IB_MAD_METHOD_GET,
-        .attribute = attribute,
-        .modifier = modifier,
-        .key = engine_m_key(job->engine, agent),
-    };
-
-    if (reach_route(explorer_reach(job->engine), agent, &request.route))
-        scheduler_submit(job->engine->scheduler, &request, handler, job);
-    else
+    if (!explorer_ask(job->engine, &last_node(job)->ports[0], PRIORITY_OPERATOR, attribute,
+                      modifier, handler, job))
         end_trace(job, TRACE_SILENT);
 }
 

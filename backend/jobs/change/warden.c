@@ -192,8 +192,7 @@ static void start(Engine *engine, Request *request)
 
     Warden *warden = engine_service(engine, &type);
     g_ptr_array_add(warden->requests, request);
-    if (warden->timer)
-        engine_cancel(engine, warden->timer);
+    engine_cancel(engine, warden->timer);
     if (!warden->busy)
         begin_round(warden);
 }

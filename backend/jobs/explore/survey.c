@@ -40,9 +40,22 @@ static Explorer *explorer_of(Engine *engine)
     return engine_service(engine, &type);
 }
 
-const Reach *explorer_reach(Engine *engine)
+bool explorer_ask(Engine *engine, const Port *port, Priority priority, uint16_t attribute,
+                  uint32_t modifier, MadHandler *handler, void *data)
 {
-    return explorer_of(engine)->reach;
+    MadRequest request = {
+        .class = MAD_DIRECTED,
+        .priority = priority,
+        .method = IB_MAD_METHOD_GET,
+        .attribute = attribute,
+        .modifier = modifier,
+        .key = engine_m_key(engine, port),
+    };
+
+    if (!reach_route(explorer_of(engine)->reach, port, &request.route))
+        return false;
+    scheduler_submit(engine->scheduler, &request, handler, data);
+    return true;
 }
 
 void explorer_adopt_fabric(Engine *engine)
