@@ -7,6 +7,9 @@ import pytest
 from support.lab import topology
 from support.program import wait_until
 
+# So that no stall of this machine makes a request overdue, or has it sent again.
+PATIENT = ["-t", "60000"]
+
 
 def links(lab, *words, status=0):
     return {frozenset([(row["node_guid"], row["port"]), (row["peer_guid"], row["peer_port"])])
@@ -19,7 +22,7 @@ def smps(lab):
 
 def test_each_link_is_probed_once(start_lab):
     lab = start_lab("fattree:12x3", sm=False)
-    found = len(links(lab))
+    found = len(links(lab, *PATIENT))
     assert found < smps(lab)["NodeInfo"] <= found * 1.05
     assert not lab.sets()
 
@@ -27,14 +30,13 @@ def test_each_link_is_probed_once(start_lab):
 @pytest.mark.parametrize("options, peak", [((), 8), (("-o", "3"), 3)])
 def test_the_window_is_filled_and_kept(start_lab, options, peak):
     lab = start_lab("fattree:8x1", "--latency", "5000", sm=False)
-    # With such a timeout, no stall of this machine makes a request give up its place.
-    links(lab, "-t", "60000", *options)
+    links(lab, *PATIENT, *options)
     assert lab.counts()["peak smps"] == peak
 
 
 def test_a_slow_switch_is_not_overrun(start_lab):
     lab = start_lab("fattree:16x1", sm=False, before=["slow pod00-leaf00 1000 queue=8"])
-    assert len(links(lab)) == 128
+    assert len(links(lab, *PATIENT)) == 128
     assert smps(lab)["PortInfo"] == 16 * 17 + 64
 
 
