@@ -71,3 +71,13 @@ def test_it_waits_for_an_adapter_that_vanishes(quiet_lab):
     wait_for_event("pod00-leaf00 is out of reach")
     quiet_lab.do("adapter restore")
     wait_for_event("pod00-leaf00 is back, with 7 more switches and 15 hosts")
+
+
+def test_it_does_not_wipe_what_a_save_has_just_learnt(start_lab, console, tmp_path):
+    lab = start_lab(sm=False, before=["fault lose-request attribute=SwitchInfo node=pod00-leaf03"])
+    (tmp_path / "config").write_text("\n".join(QUICK_PATROL) + "\n")
+    screen = console("--config", tmp_path / "config", env=lab.env)
+    screen.wait_for("16 hosts")
+    screen.command(f"save {tmp_path / 'dump'}")
+    wait_until((tmp_path / "dump").exists, "the dump")
+    assert (tmp_path / "dump").read_text().count("enhanced port 0") == 7

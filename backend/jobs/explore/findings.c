@@ -43,7 +43,8 @@ static void keep_node_info(Step *step, Port *entry, const NodeInfo *info)
         fabric_touch_node(fabric, node);
     node->facts = (NodeFacts){.system_guid = info->system_guid,
                               .vendor_id = info->vendor_id,
-                              .device_id = info->device_id};
+                              .device_id = info->device_id,
+                              .port0 = node->facts.port0};
     fabric_note_answer(fabric, node, unix_now());
     if (end_port->facts.guid != info->port_guid) {
         end_port->facts.guid = info->port_guid;
