@@ -92,6 +92,20 @@ static void fill_traffic(Cell *cell, const void *row, Session *session, int meas
     cell_link_traffic(cell, row, measure);
 }
 
+static void prefetch_traffic(const void *row)
+{
+    const Port *ends[] = {row, ((const Port *)row)->peer};
+
+    for (unsigned i = 0; i < 2 && ends[i]; i++) {
+        const PortCounters *all = (i ? ends[0]->neighbour : ends[0]->node)->counters;
+        if (!all)
+            continue;
+        __builtin_prefetch(&all[ends[i]->number].status);
+        __builtin_prefetch(&all[ends[i]->number].values); /* which follow the rates */
+        __builtin_prefetch(&all[ends[i]->number].errors);
+    }
+}
+
 static void fill_saturated(Cell *cell, const void *row, Session *session, int which)
 {
     const PortCounters *counters = port_counters(row);
@@ -164,16 +178,17 @@ static void fill_read_at(Cell *cell, const void *row, Session *session, int whic
 #define RATE(counter, name, title, help)                           \
     {name "_rate", title "/S", help ", a second",     COLUMN_REAL, \
      fill_rate,    counter,    .largest_first = true, .fetch = fetch_rates},
+#define TRAFFIC(measure)                                                             \
+    COLUMN_REAL, fill_traffic, measure, .largest_first = true, .fetch = fetch_rates, \
+                                        .prefetch = prefetch_traffic
 
 const Column port_counter_columns[] = {
-    {"throughput", "THROUGHPUT", "Bytes a second on the link, in its busier direction", COLUMN_REAL,
-     fill_traffic, MEASURE_THROUGHPUT, .largest_first = true, .fetch = fetch_rates},
-    {"share", "LOAD", "That as a percentage of the link's capacity", COLUMN_REAL, fill_traffic,
-     MEASURE_LOAD, .largest_first = true, .fetch = fetch_rates},
-    {"congestion", "WAITING", "XmitWait ticks a second at the link's worse end", COLUMN_REAL,
-     fill_traffic, MEASURE_CONGESTION, .largest_first = true, .fetch = fetch_rates},
-    {"error_rate", "ERRORS", "Errors a second at both ends of the link", COLUMN_REAL, fill_traffic,
-     MEASURE_ERRORS, .largest_first = true, .fetch = fetch_rates},
+    {"throughput", "THROUGHPUT", "Bytes a second on the link, in its busier direction",
+     TRAFFIC(MEASURE_THROUGHPUT)},
+    {"share", "LOAD", "That as a percentage of the link's capacity", TRAFFIC(MEASURE_LOAD)},
+    {"congestion", "WAITING", "XmitWait ticks a second at the link's worse end",
+     TRAFFIC(MEASURE_CONGESTION)},
+    {"error_rate", "ERRORS", "Errors a second at both ends of the link", TRAFFIC(MEASURE_ERRORS)},
     EACH_COUNTER(TOTAL){"saturated", "SATURATED", "The counters that are stuck at their maximum",
                         COLUMN_TEXT, fill_saturated, .fetch = fetch_totals},
     {"counters_note", "NOTE", "Why there are no counters, or what they count from", COLUMN_TEXT,

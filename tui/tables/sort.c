@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ROWS_PREFETCHED 64
+
 typedef struct {
     uint64_t key;
     void *row;
@@ -27,6 +29,12 @@ static uint64_t real_key(double real)
     return bits & sign ? ~bits : bits | sign;
 }
 
+static void prefetch(const Column *column, void **rows, size_t count)
+{
+    for (size_t i = 0; column->prefetch && i < count; i++)
+        column->prefetch(rows[i]);
+}
+
 /* False if the cells turn out to hold text. */
 static bool read_number_keys(Sorting *sorting, void **rows, size_t count)
 {
@@ -35,6 +43,8 @@ static bool read_number_keys(Sorting *sorting, void **rows, size_t count)
     Cell cell;
 
     for (size_t i = 0; i < count; i++) {
+        if (i % ROWS_PREFETCHED == 0)
+            prefetch(sorting->column, rows + i, MIN(count - i, ROWS_PREFETCHED));
         column_fill(sorting->column, rows[i], sorting->session, &cell);
         if (cell.node && node_is_indexed(sorting->session, cell.node)) {
             ranks = ranks ? ranks : node_ranks(sorting->session);

@@ -36,9 +36,10 @@ void run_trouble(Call *call)
         view_narrowing_changed(view);
 }
 
+/* Not call_view(), which would build rows that are about to be replaced. */
 static View *tabular_view(Call *call)
 {
-    View *view = call_view(call);
+    View *view = screen_focused_view(call_screen(call));
 
     if (!view->query)
         call_fail(call, ERROR_INPUT, "this view has no columns");

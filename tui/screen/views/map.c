@@ -25,6 +25,26 @@ static bool has_blocks(const View *view)
     return map->name_width + map->most_ports + map->most_ports / BLOCK + 3 <= view->area.width;
 }
 
+static bool admits_switch(View *view, const Node *node)
+{
+    FOR_EACH_PORT(node, port)
+        if (view_admits_port(view, port))
+            return true;
+    return !view_is_narrowed(view);
+}
+
+static void raise_scale(View *view, const Node *node)
+{
+    const Column *heat = view->query->sort;
+
+    FOR_EACH_PORT(node, port)
+        if (heat && heat->prefetch)
+            heat->prefetch(port);
+    FOR_EACH_PORT(node, port)
+        if (view_admits_port(view, port))
+            view->scale = fmax(view->scale, view_figure(view, port));
+}
+
 static void build(View *view)
 {
     Map *map = view->state = view->state ?: g_new0(Map, 1);
@@ -35,15 +55,10 @@ static void build(View *view)
     for (unsigned i = 0; i < map->outline.switches->len; i++) {
         Node *node = map->outline.switches->pdata[i];
         PortId id = port_id(&node->ports[0]);
-        bool admitted = !view_is_narrowed(view), scaled = view_least_scale(view);
-        FOR_EACH_PORT(node, port) {
-            if ((admitted && scaled) || !view_admits_port(view, port))
-                continue;
-            admitted = true;
-            view->scale = fmax(view->scale, view_figure(view, port));
-        }
-        if (!admitted || node->facts.presence == NODE_DISMISSED)
+        if (node->facts.presence == NODE_DISMISSED || !admits_switch(view, node))
             continue;
+        if (!view_least_scale(view))
+            raise_scale(view, node);
         view_add(view, (Row){id, node, id, .kind = 1});
         map->name_width = MAX(map->name_width, draw_width(node_label(node).text));
         map->most_ports = MAX(map->most_ports, node->port_count);
