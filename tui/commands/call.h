@@ -53,6 +53,10 @@ void call_show_text(Call *call, const char *title, const char *text);
  * NULL, an error fails the call. */
 void call_submit(Call *call, Request *request, void (*done)(Call *call, Request *request));
 
+/* A `done` for readings whose result is worth having in part: an error is said, and gives status 3.
+ */
+void call_warn_of_unread(Call *call, Request *request);
+
 /* Goes on with `yes`, at once after --yes. No, or a shell without a terminal, gives status 4. */
 void call_ask(Call *call, const Question *question, Step *yes);
 

@@ -66,8 +66,7 @@ Found *call_find(Call *call, const char *node, const char *ports, GArray *out_of
     return NULL;
 }
 
-/* What could not be read is unknown in the listing, which is still worth having. */
-static void on_fetched(Call *call, Request *request)
+void call_warn_of_unread(Call *call, Request *request)
 {
     if (!request->error)
         return;
@@ -80,7 +79,7 @@ void call_fetch_columns(Call *call, Step *then)
     g_autoptr(GPtrArray) requests = query_requests(call->query, call->session);
 
     for (unsigned i = 0; i < requests->len; i++)
-        call_submit(call, requests->pdata[i], on_fetched);
+        call_submit(call, requests->pdata[i], call_warn_of_unread);
     call_when_idle(call, then);
 }
 

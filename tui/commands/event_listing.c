@@ -147,7 +147,7 @@ GPtrArray *event_listing_advance(EventListing *listing)
     sort_and_trim(listing);
     if (listing->left_out)
         call_say(listing->call, SEVERITY_WARNING,
-                 "These are the latest %u of %u lines; a filter finds older ones", listing->limit,
+                 "these are the latest %u of %u lines; a filter finds older ones", listing->limit,
                  listing->limit + listing->left_out);
     return listing->rows;
 }

@@ -55,7 +55,7 @@ static void write_fabric(Call *call, const FileFormat *format, const char *path)
         if (!output_file_write(path, write_output, &output, &error))
             return call_fail_with(call, error);
         if (in_console)
-            call_say(call, SEVERITY_INFO, "Wrote %s", path);
+            call_say(call, SEVERITY_INFO, "wrote %s", path);
     } else if (in_console) {
         return call_fail(call, ERROR_INPUT, "in the console, name a file to write to");
     } else {
@@ -95,22 +95,11 @@ static void write_export(Call *call)
     write_fabric(call, export_format(call), call_arg(call, 1));
 }
 
-/* The ports that gave none are marked in the export, which is still worth having. */
-static void on_counters_read(Call *call, Request *request)
-{
-    if (request->error) {
-        call_say(call, SEVERITY_WARNING, "%s", request->error->message);
-        call->status = ERROR_FABRIC;
-    }
-    write_export(call);
-}
-
 static void gather_export(Call *call)
 {
     if (export_format(call)->has_counters && call->session->worker)
-        call_submit(call, counters_request_new(NULL, false, 0), on_counters_read);
-    else
-        write_export(call);
+        call_submit(call, counters_request_new(NULL, false, 0), call_warn_of_unread);
+    call_when_idle(call, write_export);
 }
 
 static void run_export(Call *call)

@@ -72,14 +72,12 @@ static const Command commands[] = {
      .flags = ANYWHERE | NEEDS_FABRIC, .table = &hosts_table, .filters = true, .run = run_hosts},
     {"route", "FROM TO", "Follow the forwarding tables, with each hop's rate, load and errors",
      "Hosts with several rails are paired by rail. In the console, FROM defaults to the selected "
-     "row. "
-     "The status is 3 if the route does not arrive.",
+     "row. The status is 3 if the route does not arrive.",
      ANYWHERE | NEEDS_LIVE, .least = 1, .most = 2, .options = route_options, .table = &route_table,
      .complete = complete_nodes, .run = run_route},
     {"diff", "FILE", "Compare the fabric with a dump or a cabling plan",
      "A plan is a CSV file with the columns node, port, peer and peer_port. The status is 1 if "
-     "there "
-     "is a difference.",
+     "there is a difference.",
      ANYWHERE | NEEDS_FABRIC, .least = 1, .most = 1, .options = diff_options, .table = &diff_table,
      .complete = complete_files, .run = run_diff},
     {0},

@@ -1,6 +1,6 @@
 #include "tui/screen/messages.h"
 
-#include "tui/screen/views/types.h"
+#include "tui/text/times.h"
 
 #define KEPT_MESSAGES 200
 #define MOST_LINES 6

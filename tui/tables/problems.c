@@ -1,6 +1,7 @@
 /* Problems, differences and acknowledgements. */
 #include "backend/fabric/problems/acks.h"
 #include "tui/session/health.h"
+#include "tui/tables/events.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
 
@@ -16,11 +17,6 @@ static const char *kind_name(unsigned kind)
     return kind < PROBLEM_KIND_COUNT ? problem_kinds[kind].name : NULL;
 }
 
-static const char *severity_choice(unsigned severity)
-{
-    return severity <= SEVERITY_ERROR ? severity_name(severity) : NULL;
-}
-
 static void fill_kind(Cell *cell, const void *row, Session *session, int which)
 {
     cell_choice(cell, ((const Problem *)row)->kind);
@@ -28,11 +24,11 @@ static void fill_kind(Cell *cell, const void *row, Session *session, int which)
 
 static void fill_severity(Cell *cell, const void *row, Session *session, int which)
 {
-    static const Tone tones[] = {TONE_PLAIN, TONE_WARNING, TONE_ERROR};
     const Problem *problem = row;
 
-    cell_choice(cell, problem->severity);
-    cell->tone = problem->acked ? TONE_DIM : tones[problem->severity];
+    cell_severity(cell, problem->severity);
+    if (problem->acked)
+        cell->tone = TONE_DIM;
 }
 
 static void fill_name(Cell *cell, const void *row, Session *session, int which)

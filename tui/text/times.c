@@ -106,6 +106,14 @@ TimeText time_for_people(int64_t time)
     return result;
 }
 
+char *clock_text(int64_t time)
+{
+    TimeText then = time_for_people(time), now = time_for_people(g_get_real_time());
+    size_t date = strlen("2025-03-09 "), year = strlen("2025-");
+
+    return g_strdup(then.text + (strncmp(then.text, now.text, date) == 0 ? date : year));
+}
+
 TimeText time_for_programs(int64_t time)
 {
     time_t seconds = time / G_USEC_PER_SEC;

@@ -18,5 +18,8 @@ typedef struct {
 /* "2025-03-09 14:02:31" in local time, from Unix microseconds. */
 TimeText time_for_people(int64_t time);
 
+/* The time of day; with the date, if that is not today's. */
+char *clock_text(int64_t time);
+
 /* RFC 3339, in UTC. */
 TimeText time_for_programs(int64_t time);

@@ -35,14 +35,6 @@ bool read_interval(Call *call, unsigned usual_ms, unsigned *interval_ms)
     return true;
 }
 
-void on_counters_read(Call *call, Request *request)
-{
-    if (!request->error)
-        return;
-    call->status = ERROR_FABRIC;
-    call_say(call, SEVERITY_WARNING, "%s", request->error->message);
-}
-
 static bool any_column(const GPtrArray *columns, bool (*is_wanted)(const Column *column))
 {
     for (unsigned i = 0; i < columns->len; i++)
@@ -78,7 +70,7 @@ static void read_counters(Call *call, GArray *ports)
     unsigned interval_ms;
 
     if (read_interval(call, names_rates ? DEFAULT_INTERVAL_MS : 0, &interval_ms))
-        call_submit(call, counters_request_new(ports, false, interval_ms), on_counters_read);
+        call_submit(call, counters_request_new(ports, false, interval_ms), call_warn_of_unread);
     else if (ports)
         g_array_unref(ports);
 }
@@ -128,10 +120,12 @@ static void set_baselines(Call *call)
 
 static void on_baseline_read(Call *call, Request *request)
 {
+    unsigned count = ((GArray *)call->data)->len;
+
     set_baselines(call);
     call_say(call, SEVERITY_INFO,
-             "the counters of %u ports are shown from now on; the hardware's are as they were",
-             ((GArray *)call->data)->len);
+             "the counters of %u port%s are shown from now on; the hardware's are as they were",
+             count, plural(count, "s"));
 }
 
 /* The view is zeroed at once, and again from a fresh reading, since the last may be minutes old. */

@@ -6,9 +6,6 @@
 /* --interval, else `usual_ms`; false after failing the call. */
 bool read_interval(Call *call, unsigned usual_ms, unsigned *interval_ms);
 
-/* For a request that reads counters: what could not be read is said, and makes the status 3. */
-void on_counters_read(Call *call, Request *request);
-
 void start_counters(Call *call);
 void run_counters(Call *call);
 void run_baseline(Call *call);

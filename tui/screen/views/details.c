@@ -7,6 +7,7 @@
 #include "tui/screen/views/page.h"
 #include "tui/screen/views/types.h"
 #include "tui/session/health.h"
+#include "tui/text/times.h"
 
 #include <math.h>
 

@@ -4,6 +4,7 @@
 #include "tui/screen/screen.h"
 #include "tui/screen/views/page.h"
 #include "tui/screen/views/types.h"
+#include "tui/text/times.h"
 
 #define FOLDED_KEY_BITS 10
 

@@ -10,14 +10,6 @@
 #define AMPLE_TEXT_WIDTH 30
 #define MOST_CAPTION_WIDTH 40
 
-char *clock_text(int64_t time)
-{
-    TimeText then = time_for_people(time), now = time_for_people(g_get_real_time());
-    size_t date = strlen("2025-03-09 "), year = strlen("2025-");
-
-    return g_strdup(then.text + (strncmp(then.text, now.text, date) == 0 ? date : year));
-}
-
 /* A port in trouble says why, also when its note has nothing to tell. */
 static const char *problem_text(const Row *row, Session *session, Cell *cell)
 {

@@ -34,6 +34,3 @@ double view_figure(View *view, const Port *port);
 double view_least_scale(const View *view);
 
 void explain_problem(View *details, const Problem *problem);
-
-/* The time of day; with the date, if that is not today's. */
-char *clock_text(int64_t time);
