@@ -86,15 +86,18 @@ static void fill_width(Cell *cell, const void *row, Session *session, int which)
     cell->tone = port_could_be_width(row) ? TONE_WARNING : TONE_PLAIN;
 }
 
-static void fill_speed(Cell *cell, const void *row, Session *session, int which)
+void cell_speed(Cell *cell, const Port *port)
 {
-    const Port *port = row;
-
     if (port->facts.speed_uncertain)
         cell->shown = "QDR?";
     else
         cell_choice(cell, port->facts.speed);
     cell->tone = port_could_be_speed(port) ? TONE_WARNING : TONE_PLAIN;
+}
+
+static void fill_speed(Cell *cell, const void *row, Session *session, int which)
+{
+    cell_speed(cell, row);
 }
 
 static void fill_fdr10(Cell *cell, const void *row, Session *session, int which)

@@ -20,5 +20,8 @@ void port_note(Cell *cell, const Port *port, Session *session);
 /* What the note says of a port that was disabled on purpose; NULL for any other. */
 const char *port_hold_note(const Fabric *fabric, const Port *port);
 
+/* Unknown while QDR has not been told from FDR10. */
+void cell_speed(Cell *cell, const Port *port);
+
 /* Unknown for an adapter from a dump that gave only its ports' GUIDs. */
 void cell_node_guid(Cell *cell, const Node *node);

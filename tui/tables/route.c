@@ -37,7 +37,8 @@ static void fill_speed(Cell *cell, const void *row, Session *session, int which)
 {
     const Port *out = ((const RouteRow *)row)->out;
 
-    cell_choice(cell, out ? out->facts.speed : SPEED_UNKNOWN);
+    if (out)
+        cell_speed(cell, out);
 }
 
 static void fill_share(Cell *cell, const void *row, Session *session, int which)

@@ -55,7 +55,7 @@ static void caption_rail(View *view, const Row *row, Caption *caption)
     caption->style = port->peer ? STYLE_PLAIN : STYLE_DIM;
     if (port->peer)
         g_snprintf(caption->text, sizeof caption->text, "%-3s %-5s %s",
-                   width_name(facts->width) ?: "-", speed_name(facts->speed) ?: "-",
+                   width_name(facts->width) ?: "-", facts->speed_uncertain ? "QDR?" : speed_name(facts->speed) ?: "-",
                    port_label(port->peer).text);
     port_note(&caption->note, port, view->session);
 }
