@@ -69,7 +69,13 @@ def test_a_missing_rail_offers_no_good_rail_to_toggle(console, start_lab, tmp_pa
     terminal.wait_selected(r"gpu3\s.*gpu3 has 1 of the 2 rails")
     terminal.press("t")
     terminal.wait_for("no port is selected")
-    terminal.press("a")
+    terminal.command("problems")
+    terminal.wait_for("Map +problems")
+    terminal.press("t")
+    terminal.wait_for("no port is selected")
+    terminal.press("o")
+    terminal.wait_selected(r"gpu3 +lid")
+    terminal.press("2", "a")
     terminal.wait_for("All problems are acknowledged")
     assert [row["node"] for row in lab.ibconsole.json("acks")] == ["gpu3"]
 

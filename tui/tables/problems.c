@@ -122,7 +122,7 @@ static GPtrArray *collect_open(Session *session)
 
 static Port *port_of_problem(const void *row, Session *session)
 {
-    return problem_offers_ports(row) ? place_port(place_of(row, AT)) : NULL;
+    return place_port(place_of(row, AT));
 }
 
 const Table problems_table = {
