@@ -54,3 +54,24 @@ def test_a_listing_shows_the_filter_that_chose_its_rows(offline):
     screen = offline()
     screen.command("ports speed=QDR")
     screen.wait_for("Map +ports +speed=QDR$")
+
+
+def test_beside_the_list_both_guids_are_whole(small):
+    small.resize(150, 80)
+    small.command(f"jump {LEAF} 2")
+    small.command("details on")
+    small.wait_for(r"│ Xmit constraint errors ")
+    small.wait_for(r"│ Node GUID +0x\w{16} +0x\w{16}$")
+
+
+def test_counters_of_a_node_that_has_gone_are_unknown_not_unsupported(lab, small):
+    small.command(f"jump {LEAF} 2")
+    small.press("d")
+    small.wait_for(r"^ Rcv errors +77 +0$")
+    lab.do("power node00005 off")
+    small.wait_for(r"^ Rcv errors +77 +\?$")
+
+
+def test_the_map_has_its_legend_on_a_small_screen(small):
+    small.press("6")
+    small.wait_for("x disabled +! problem")

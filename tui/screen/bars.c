@@ -101,6 +101,8 @@ void state_line_draw(Screen *screen, Pen pen)
     if (view->unranked)
         pen_printf(&pen, STYLE_DIM, " no figure for %u of %u links ", view->unranked,
                    view->rows->len);
+    if (view->type->legend)
+        pen_printf(&pen, STYLE_DIM, " %s", view->type->legend);
     draw_position(view, &pen, " ");
 }
 

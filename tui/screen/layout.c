@@ -10,6 +10,7 @@
 #define LEAST_COLUMNS 20
 #define LEAST_LIST_LINES 6
 #define PREVIEW_LINES 4
+#define LEAST_DETAILS_COLUMNS 63 /* the longest label, and two GUIDs */
 
 static Area cut_bottom(Area *area, int lines)
 {
@@ -81,7 +82,7 @@ static void draw_panes(Screen *screen, Area body)
     Area log = cut_bottom(&body, log_lines(screen, body, details_shown && !wide)), details = {0};
 
     if (details_shown && wide)
-        details = cut_right(&body, MIN(body.width * 3 / 8, 80));
+        details = cut_right(&body, CLAMP(body.width * 3 / 8, LEAST_DETAILS_COLUMNS, 80));
     else if (details_shown)
         details = cut_bottom(&body, body.height - MAX(body.height / 3, MIN(body.height, 3)));
     else if (wants_preview(list, body))

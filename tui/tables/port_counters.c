@@ -36,7 +36,8 @@ static void fill_total(Cell *cell, const void *row, Session *session, int counte
         return;
     if (!counter_value(row, counter, &value)) {
         bool is_unsupported =
-            counters->status == READING_GOOD || counters->status == READING_UNSUPPORTED;
+            node_is_present(((const Port *)row)->node) &&
+            (counters->status == READING_GOOD || counters->status == READING_UNSUPPORTED);
         cell->shown = is_unsupported ? "n/a" : "?";
         cell->tone = TONE_DIM;
         return;

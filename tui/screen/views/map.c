@@ -143,11 +143,6 @@ static void draw_heading(View *view, Pen *pen)
         const char *value = column_show(heat, port, view->session, &cell);
         pen_printf(pen, STYLE_PLAIN, "  %s %s", heat->name, *value ? value : "-");
     }
-    const char *legend = "▁▄█ heat  o up  · down  x disabled  ! problem ";
-    if (pen_room(pen) > draw_width(legend) + 1) {
-        pen->x = pen->end - draw_width(legend);
-        pen_text(pen, STYLE_DIM, legend);
-    }
 }
 
 static void step(View *view, int direction)
@@ -197,6 +192,7 @@ const ViewType map_view = {
                             {"filter", "filter"},
                             {"trouble", "trouble only"},
                             {0}},
+    .legend = "▁▄█ heat  o up  · down  x disabled  ! problem",
     .table = &ports_table,
     .sort = "-share",
     .rankings = "share,throughput,congestion,error_rate",

@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     const char *name; /* for `view` and `bind` */
     const char *title;
-    const Hint *hints; /* ends with an entry of zeros */
+    const Hint *hints;  /* ends with an entry of zeros */
+    const char *legend; /* what its signs mean */
 
     const Table *table;
     const char *columns, *sort; /* to begin with, if not the table's own */
