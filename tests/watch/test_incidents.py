@@ -18,7 +18,7 @@ def settle(lab):
     lab.do("sweep")
     # Reports are answered in order, so one that listings hide can mark the end.
     assert lab.ask("report", "admin", 66)["answered"] == 1
-    wait_until(lambda: reports_told() >= lab.counts()["sa ReportResp Notice"],
+    wait_until(lambda: reports_told() >= lab.counts()["distinct responses"],
                "all Reports to be told")
 
 

@@ -76,7 +76,7 @@ def test_repeats_of_a_report_are_all_answered_and_count_once(lab, watch):
     lab.do("report node00001 301")
     wait_for_event("trap 301")
     assert [(event["trap"], event["count"]) for event in journal("--all")] == [(300, 1), (301, 1)]
-    assert lab.counts()["sa ReportResp Notice"] == 5
+    assert lab.counts()["sa ReportResp Notice"] == 5 and lab.counts()["distinct responses"] == 2
 
 
 def test_a_link_trap_reads_only_its_switch(lab, watch):

@@ -10,13 +10,18 @@ typedef struct {
 } Kind;
 
 static GArray *kinds;
+static GHashTable *answered;       /* the IDs of the responses */
 static int in_flight[2], peaks[2]; /* of other MADs, and of SMPs */
 
 void tally_mad(const uint8_t *mad)
 {
     Kind sent = {mad[AT_CLASS], mad[AT_METHOD], wire_get(mad + AT_ATTRIBUTE, 2), 1};
-    if (!kinds)
+    if (!kinds) {
         kinds = g_array_new(false, false, sizeof(Kind));
+        answered = g_hash_table_new(NULL, NULL);
+    }
+    if (wire_is_response(mad))
+        g_hash_table_add(answered, GSIZE_TO_POINTER(wire_get(mad + AT_TID, 8)));
     for (unsigned i = 0; i < kinds->len; i++) {
         Kind *kind = &g_array_index(kinds, Kind, i);
         if (kind->class == sent.class && kind->method == sent.method &&
@@ -46,11 +51,14 @@ void tally_print(GString *output)
     }
     g_string_append_printf(output, "peak smps %d\npeak others %d\npeak others-per-node %u\n",
                            peaks[true], peaks[false], network_peak_per_node(false));
+    g_string_append_printf(output, "distinct responses %u\n",
+                           answered ? g_hash_table_size(answered) : 0);
 }
 
 void tally_reset(void)
 {
     g_clear_pointer(&kinds, g_array_unref);
+    g_clear_pointer(&answered, g_hash_table_unref);
     peaks[false] = peaks[true] = 0;
     network_peak_per_node(true);
 }
