@@ -4,11 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import topology
+from support.lab import PATIENT, topology
 from support.program import wait_until
-
-# So that no stall of this machine makes a request overdue, or has it sent again.
-PATIENT = ["-t", "60000"]
 
 
 def links(lab, *words, status=0):

@@ -17,6 +17,9 @@ VARIABLES = ["IBCONSOLE_LAB", "LD_PRELOAD", "ASAN_OPTIONS", "OSM_CACHE_DIR", "OS
 # Keeps OpenSM from enabling again the speeds and widths that a test has limited.
 KEEP_LIMITS = ["force_link_speed 0", "force_link_speed_ext 0", "force_link_width 0", "fdr10 0"]
 
+# For tests that count MADs: no stall of this machine makes one overdue, or has it sent again.
+PATIENT = ["-t", "60000"]
+
 
 def topology(cables, switches):
     """A dump's text, from cables (NODE, PORT, PEER, PEER_PORT[, RATE]) and {switch: port count}.

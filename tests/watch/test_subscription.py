@@ -2,6 +2,7 @@
 import signal
 import time
 
+from support.lab import PATIENT
 from support.program import wait_until
 from support.watcher import NO_PATROL, QUICK_PATROL, journal, traps_are_live, wait_for_event
 
@@ -70,7 +71,7 @@ def test_the_kernel_of_a_dead_sm_is_not_taken_for_an_sm_that_refuses(lab, watch)
 def test_an_sm_that_refuses_is_not_pestered(lab, watch):
     lab.do("fault patch at=4 bytes=0200 class=sa method=Set")
     began = time.monotonic()
-    watch(lab, NO_PATROL, live=False)
+    watch(lab, NO_PATROL, *PATIENT, live=False)
     wait_for_event("refuses to send us traps")
     assert lab.counts()["sa Set InformInfo"] <= 2 + (time.monotonic() - began) / 2
 
@@ -82,7 +83,7 @@ def test_traps_come_on_an_adapter_with_a_device_for_smps(start_lab, watch):
 
 
 def test_a_second_ibconsole_follows_the_first_and_takes_over(lab, watch):
-    first, second = watch(lab, NO_PATROL), watch(lab, NO_PATROL)
+    first, second = watch(lab, NO_PATROL, *PATIENT), watch(lab, NO_PATROL, *PATIENT)
     lab.do("unplug pod00-leaf01 1")
     second.wait_for(r"128  pod00-leaf01 \[1\] to node00004: Active → Down")
     second.wait_for("node00004 left the fabric")

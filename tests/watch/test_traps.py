@@ -1,7 +1,7 @@
 """Each trap in plain words, and what it makes ibconsole read."""
 import pytest
 
-from support.lab import KEEP_LIMITS
+from support.lab import KEEP_LIMITS, PATIENT
 from support.program import wait_until
 from support.watcher import NO_PATROL, journal, journal_path, wait_for_event
 
@@ -80,7 +80,7 @@ def test_repeats_of_a_report_are_all_answered_and_count_once(lab, watch):
 
 
 def test_a_link_trap_reads_only_its_switch(lab, watch):
-    watch(lab, NO_PATROL)
+    watch(lab, NO_PATROL, *PATIENT)
     lab.counts(reset=True)
     lab.do("unplug pod00-leaf01 2")
     wait_for_event("node00005 left the fabric")
