@@ -8,7 +8,7 @@ import time
 from datetime import datetime, timezone
 from pathlib import Path
 
-from bench_console import COLUMNS, Console, after
+from bench_console import Console, after
 from harness import offline
 from support.lab import Lab
 from support.paths import IBCONSOLE
@@ -76,7 +76,7 @@ def longest_wait(lab):
         console.expect("hosts")
         times = [console.time(":events\r")]
         times += console.key_times(after(3))
-        console.resize(COLUMNS + 1)
+        console.time(":redraw\r")
         assert b"SEVERITY" in console.output, "the list has not come"
         return max(*times, console.time(":sort text\r"))
 
