@@ -8,6 +8,7 @@ backend_sources += files(
   'dump/write.c',
   'expected_file.c',
   'output_file.c',
+  'setting_lines.c',
   'state/acks_file.c',
   'state/event_json.c',
   'state/flat_json.c',

@@ -200,9 +200,12 @@ def test_flapping_that_a_watcher_has_seen(lab, watch):
 
 def test_threshold_file(lab, tmp_path):
     limits = tmp_path / "error_thresholds"
-    limits.write_bytes(b"\xef\xbb\xbf# ours\r\n symbolerrorcounter = 10 # a lot\r\nNonsense=1\r\n")
-    lab.do_all([f"counters {LEAF} 1 symbol_errors=10", f"counters {LEAF} 2 symbol_errors=11"])
-    assert summary(problems(lab, "--threshold-file", limits)) == [("over_threshold", LEAF, 2)]
+    limits.write_bytes(b"\xef\xbb\xbf# ours\r\n symbolerrorcounter = 10 # a lot\r\nNonsense=1\r\n"
+                       b'PortRcvErrors="5"')
+    lab.do_all([f"counters {LEAF} 1 symbol_errors=10", f"counters {LEAF} 2 symbol_errors=11",
+                f"counters {LEAF} 3 rcv_errors=6"])
+    assert summary(problems(lab, "--threshold-file", limits)) == [
+        ("over_threshold", LEAF, 2), ("over_threshold", LEAF, 3)]
     assert f"{limits}:3:" in lab.ibconsole("problems", *QUICK, "--threshold-file", limits).stderr
     lab.ibconsole("problems", "--threshold-file", tmp_path / "none", status=2)
 
