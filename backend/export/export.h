@@ -18,5 +18,5 @@ void export_slurm(FILE *out, const Fabric *fabric);
 /* A new text that names the adapters which that leaves out; NULL if there are none. */
 char *export_slurm_warning(const Fabric *fabric);
 
-/* Fails if no host has a name, since Slurm takes no empty topology. */
+/* Fails unless a switch has a host with a name, since Slurm takes no empty topology. */
 bool export_slurm_check(const Fabric *fabric, GError **error);

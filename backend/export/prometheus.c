@@ -6,12 +6,12 @@
 #include "backend/fabric/port.h"
 
 /* Each gives false where it is unknown or does not apply, and the sample is then left out. */
-typedef bool Measure(const Port *port, int which, uint64_t *value);
+typedef bool Sampler(const Port *port, int which, uint64_t *value);
 
 typedef struct {
     const char *name, *help;
-    Measure *measure;
-} Gauge;
+    Sampler *measure;
+} Metric;
 
 /* A port's labels are the same for every metric, and so are made once. */
 typedef struct {
@@ -71,7 +71,7 @@ static bool measure_counter(const Port *port, int counter, uint64_t *value)
     return counters && counters->status == READING_GOOD && counters->known & COUNTER_BIT(counter);
 }
 
-static const Gauge gauges[] = {
+static const Metric gauges[] = {
     {"up", "Whether the link is physically up.", measure_up},
     {"active", "Whether the port is Active, and so can carry data.", measure_active},
     {"disabled", "Whether the port is disabled.", measure_disabled},
@@ -123,7 +123,7 @@ static GArray *list_subjects(const Fabric *fabric)
     return subjects;
 }
 
-static void write_metric(FILE *out, const GArray *subjects, const Gauge *metric, const char *type,
+static void write_metric(FILE *out, const GArray *subjects, const Metric *metric, const char *type,
                          int which)
 {
     g_autofree char *name = g_strconcat("ibconsole_port_", metric->name, NULL);
@@ -171,6 +171,6 @@ void export_prometheus(FILE *out, const Fabric *fabric)
         const CounterInfo *info = &counter_info[counter];
         g_autofree char *name = g_strconcat(info->name, "_total", NULL);
         g_autofree char *help = g_strdup_printf("From the port's %s.", info->diags_name);
-        write_metric(out, subjects, &(Gauge){name, help, measure_counter}, "counter", counter);
+        write_metric(out, subjects, &(Metric){name, help, measure_counter}, "counter", counter);
     }
 }

@@ -135,12 +135,20 @@ char *export_slurm_warning(const Fabric *fabric)
 
 bool export_slurm_check(const Fabric *fabric, GError **error)
 {
-    FOR_EACH_NODE(fabric, node)
-        if (node_is_present(node) && slurm_name(node))
-            return true;
-    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
-                "no adapter's description tells its host's name: run rdma-ndd on the hosts, or "
-                "name them in a node name map");
+    bool has_hosts = false;
+    FOR_EACH_NODE(fabric, node) {
+        FOR_EACH_PORT(node, port) {
+            if (!node_is_switch(node) || !port->peer)
+                continue;
+            if (slurm_name(port->neighbour))
+                return true;
+            has_hosts |= node_is_host_adapter(port->neighbour);
+        }
+    }
+    g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_INPUT,
+                        has_hosts ? "no adapter's description tells its host's name: run rdma-ndd "
+                                    "on the hosts, or name them in a node name map"
+                                  : "no host is linked to a switch, so there is no tree for Slurm");
     return false;
 }
 

@@ -127,6 +127,13 @@ def test_slurm_joins_a_ring_and_its_host_lists_lose_no_name(ibconsole, tmp_path)
     assert sorted(tree[switch][1] for switch in tree["fabric"][1]) == sorted(names)
 
 
+def test_slurm_gets_no_topology_without_a_switch(ibconsole, tmp_path):
+    dump = Dump()
+    dump.link(dump.adapter("a mlx5_0"), 1, dump.adapter("b mlx5_0"), 1)
+    done = ibconsole.loading(dump.write(tmp_path / "dump"))("export", "slurm", status=2)
+    assert "no host is linked to a switch" in done.stderr and not done.stdout
+
+
 def test_slurm_gets_no_empty_topology(nasty, tmp_path):
     (tmp_path / "conf").write_text("old")
     assert "name map" in nasty("export", "slurm", tmp_path / "conf", status=2).stderr
