@@ -160,13 +160,12 @@ static Port *port_at(const Place *place)
 
 static void connect_ports(Fabric *fabric, Port *near, Port *far)
 {
-    if (!near->peer && !far->peer && near != far) {
+    if (!near->peer && !far->peer && near != far)
         fabric_link(fabric, near, far);
-    } else if (!near->peer || !far->peer) {
-        Port *spare = near->peer ? far : near;
-        spare->facts.obstacle = OBSTACLE_DUPLICATE;
-        spare->former_peer = spare == near ? far : near;
-    }
+    else if (!near->peer)
+        port_record_claim(near, far);
+    else if (!far->peer)
+        port_record_claim(far, near);
 }
 
 static void build(Reader *reader, GError **shortfall)

@@ -88,3 +88,9 @@ void port_record_link(Port *port, LinkRate rate)
     if (rate.speed == SPEED_FDR10)
         port->facts.fdr10 = FDR10_ACTIVE;
 }
+
+void port_record_claim(Port *port, Port *claimed)
+{
+    port->facts.obstacle = OBSTACLE_DUPLICATE;
+    port->former_peer = claimed;
+}

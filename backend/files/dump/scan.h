@@ -26,3 +26,6 @@ bool scan_rate(const char **at, LinkRate *rate);
 /* A LID outside the unicast range means that none is assigned. */
 void port_record_lid(Port *port, unsigned lid);
 void port_record_link(Port *port, LinkRate rate);
+
+/* What answers behind the port claims to be one that it cannot be linked to. */
+void port_record_claim(Port *port, Port *claimed);

@@ -256,7 +256,10 @@ static bool read_port(Reader *reader, const char *at, unsigned number, GError **
         return dump_fail_line(file, "a peer, like \"S-0002c90300000100\"[7]", error);
     if (!read_port_comment(at, cable.port))
         return dump_fail_line(file, "a quote to end the peer's name", error);
-    g_array_append_val(reader->cables, cable);
+    if (cable.peer_guid == node->guid && cable.peer_port == number)
+        port_record_claim(cable.port, cable.port);
+    else
+        g_array_append_val(reader->cables, cable);
     return true;
 }
 
@@ -290,7 +293,7 @@ static bool connect_cable(Reader *reader, const Cable *cable, GError **error)
                               port_label(port).text);
     if (port->peer == peer)
         return true;
-    if (port == peer || port->peer || peer->peer)
+    if (port->peer || peer->peer || peer->facts.obstacle)
         return text_file_fail(file, cable->line, error,
                               "the link from %s to %s contradicts an earlier line",
                               port_label(port).text, port_label(peer).text);

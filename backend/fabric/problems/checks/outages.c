@@ -181,7 +181,10 @@ static Problem *describe_obstacle(const Port *port)
 {
     Problem *problem;
 
-    if (port->facts.obstacle == OBSTACLE_DUPLICATE) {
+    if (port->facts.obstacle == OBSTACLE_DUPLICATE && port->former_peer == port) {
+        problem = problem_new(PROBLEM_DUPLICATE_GUID, "the port seems to be linked to itself");
+        problem_advise(problem, "look for a loop-back plug, else for a node with the same GUID");
+    } else if (port->facts.obstacle == OBSTACLE_DUPLICATE) {
         const Node *claimed = port->former_peer ? port->former_peer->node : NULL;
         const Port *place = port->former_peer ? port->former_peer->peer : NULL;
         problem = problem_new(PROBLEM_DUPLICATE_GUID, "the node behind it has the GUID of %s%s%s",
@@ -190,8 +193,7 @@ static Problem *describe_obstacle(const Port *port)
         problem_advise(problem, "find which of the two is the copy, and give it a GUID of its own");
     } else if (port->facts.obstacle == OBSTACLE_SILENT) {
         problem = problem_new(PROBLEM_SILENT_NODE, "the link is up, but nothing answers behind it");
-        problem_advise(problem,
-                       "the node has hung, or wants another M_Key: check it, then restart it");
+        problem_advise(problem, ADVICE_ON_SILENCE);
     } else {
         problem = problem_new(PROBLEM_SILENT_NODE,
                               "the link is up, but what is behind it cannot "
