@@ -23,20 +23,6 @@ guint guid_hash(const void *guid)
     return (*(const uint64_t *)guid * 0x9e3779b97f4a7c15U) >> 32;
 }
 
-static guint folded_hash(const void *name)
-{
-    guint hash = 5381;
-
-    for (const char *c = name; *c; c++)
-        hash = hash * 33 + (guchar)g_ascii_tolower(*c);
-    return hash;
-}
-
-static gboolean folded_equal(const void *a, const void *b)
-{
-    return !g_ascii_strcasecmp(a, b);
-}
-
 Fabric *fabric_new(GHashTable *name_map)
 {
     Fabric *fabric = g_new0(Fabric, 1);
@@ -44,7 +30,7 @@ Fabric *fabric_new(GHashTable *name_map)
     fabric->nodes = g_ptr_array_new_with_free_func(node_free);
     g_ptr_array_add(fabric->nodes, NULL);
     fabric->by_guid = g_hash_table_new(guid_hash, g_int64_equal);
-    fabric->by_family = g_hash_table_new(folded_hash, folded_equal);
+    fabric->by_family = g_hash_table_new(name_hash, name_equal);
     fabric->name_map = name_map ? g_hash_table_ref(name_map) : NULL;
     fabric->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     fabric->holds = g_hash_table_new_full(NULL, NULL, NULL, g_free);

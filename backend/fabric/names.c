@@ -40,7 +40,7 @@ char *text_from_untrusted(const char *bytes, size_t size)
         g_string_append_unichar(safe, g_unichar_isprint(character) ? character : '?');
     }
     g_free(text);
-    return g_string_free(safe, FALSE);
+    return g_strstrip(g_string_free(safe, FALSE));
 }
 
 /* What a node is called until somebody names it. */
@@ -243,6 +243,20 @@ static int compare_numbers(const char **a, const char **b)
 static inline int folded(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (guchar)c;
+}
+
+guint name_hash(const void *name)
+{
+    guint hash = 5381;
+
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + folded(*c);
+    return hash;
+}
+
+gboolean name_equal(const void *a, const void *b)
+{
+    return !g_ascii_strcasecmp(a, b);
 }
 
 int name_compare(const char *a, const char *b)

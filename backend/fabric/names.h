@@ -28,6 +28,10 @@ Label node_label(const Node *node);
 /* "leaf05 [3]" */
 Label port_label(const Port *port);
 
+/* For hash tables keyed by a name in any letter case. */
+guint name_hash(const void *name);
+gboolean name_equal(const void *a, const void *b);
+
 /* Orders "leaf2" before "leaf10", ignoring letter case. NULL comes last. */
 int name_compare(const char *a, const char *b);
 

@@ -8,7 +8,7 @@
 
 /* Titles and notes may stand above the heading, within this much of the file. */
 #define HEADING_WITHIN 8192
-#define LONGEST_NAME 255
+#define LONGEST_NAME 200 /* fits a Label */
 
 typedef enum { NODE, PORT, PEER, PEER_PORT, WIDTH, SPEED, FIELD_COUNT } Field;
 static const char *const field_names[] = {"node", "port", "peer", "peer_port", "width", "speed"};
@@ -18,7 +18,8 @@ typedef struct {
     const char *next;
     unsigned line, next_line; /* of the latest row, and of the one to come */
     char separator;
-    GPtrArray *cells;
+    GString *row;   /* its cells as they stand, each ended by a NUL */
+    GArray *starts; /* size_t: where each is in `row` */
     bool open_quote;
     int columns[FIELD_COUNT]; /* -1 if there is none */
 } Sheet;
@@ -29,38 +30,46 @@ static bool ends_line(const Sheet *sheet, char c)
 }
 
 /* Within quotes, two stand for one, and neither a separator nor a line end ends the cell. */
-static char *take_cell(Sheet *sheet)
+static void take_cell(Sheet *sheet)
 {
-    GString *cell = g_string_new(NULL);
+    GString *row = sheet->row;
     const char *c = sheet->next + strspn(sheet->next, " ");
     bool quoted = *c == '"';
 
+    g_array_append_val(sheet->starts, row->len);
     for (c += quoted; *c && (quoted || (*c != sheet->separator && !ends_line(sheet, *c))); c++) {
         sheet->next_line += ends_line(sheet, *c);
         if (quoted && *c == '"' && c[1] != '"')
             quoted = false;
         else
-            g_string_append_c(cell, quoted && *c == '"' ? *c++ : *c);
+            g_string_append_c(row, quoted && *c == '"' ? *c++ : *c);
     }
+    g_string_append_c(row, '\0');
     sheet->open_quote = quoted;
     sheet->next = c;
-
-    char *text = g_strstrip(text_from_untrusted(cell->str, cell->len));
-    g_string_free(cell, TRUE);
-    return text;
 }
 
 static bool next_row(Sheet *sheet)
 {
     if (!*sheet->next)
         return false;
-    g_ptr_array_set_size(sheet->cells, 0);
+    g_string_truncate(sheet->row, 0);
+    g_array_set_size(sheet->starts, 0);
     sheet->line = sheet->next_line++;
     for (bool more = true; more; sheet->next += *sheet->next != '\0') {
-        g_ptr_array_add(sheet->cells, take_cell(sheet));
+        take_cell(sheet);
         more = !ends_line(sheet, *sheet->next);
     }
     return true;
+}
+
+/* A new string, safe to print; empty for a column that the row lacks. */
+static char *cell_text(const Sheet *sheet, int column)
+{
+    if (column < 0 || (unsigned)column >= sheet->starts->len)
+        return g_strdup("");
+    return text_from_untrusted(sheet->row->str + g_array_index(sheet->starts, size_t, column),
+                               SIZE_MAX);
 }
 
 /* Gives how many of the four columns that a plan needs the row names. */
@@ -70,11 +79,11 @@ static unsigned read_heading(Sheet *sheet)
 
     for (Field field = 0; field < FIELD_COUNT; field++) {
         sheet->columns[field] = -1;
-        for (unsigned i = 0; i < sheet->cells->len && sheet->columns[field] < 0; i++) {
-            char *title = g_strdelimit(sheet->cells->pdata[i], " -", '_');
+        for (int i = 0; i < (int)sheet->starts->len && sheet->columns[field] < 0; i++) {
+            g_autofree char *title = g_strdelimit(cell_text(sheet, i), " -", '_');
             if (!g_ascii_strcasecmp(title + strspn(title, "#_"), field_names[field]) ||
                 (field == PEER_PORT && !g_ascii_strcasecmp(title, "peerport")))
-                sheet->columns[field] = (int)i;
+                sheet->columns[field] = i;
         }
         found += field <= PEER_PORT && sheet->columns[field] >= 0;
     }
@@ -97,21 +106,26 @@ static bool find_heading(Sheet *sheet)
     return false;
 }
 
-/* A spreadsheet marks text that could be taken for a formula with an apostrophe. */
-static const char *cell_of(const Sheet *sheet, Field field)
+/* The latest row's cells, by Field. */
+static GStrv row_fields(const Sheet *sheet)
 {
-    int column = sheet->columns[field];
-    const char *cell =
-        column >= 0 && (unsigned)column < sheet->cells->len ? sheet->cells->pdata[column] : "";
+    GStrv fields = g_new0(char *, FIELD_COUNT + 1);
 
-    return cell + (*cell == '\'');
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        char *cell = fields[field] = cell_text(sheet, sheet->columns[field]);
+
+        /* A spreadsheet marks text that could be taken for a formula with an apostrophe. */
+        if (*cell == '\'')
+            memmove(cell, cell + 1, strlen(cell));
+    }
+    return fields;
 }
 
-static bool read_end(const Sheet *sheet, Expected *expected, PlannedCable *cable, unsigned end,
-                     GError **error)
+static bool read_end(const Sheet *sheet, GStrv fields, Expected *expected, PlannedCable *cable,
+                     unsigned end, GError **error)
 {
     Field name_field = end ? PEER : NODE, port_field = end ? PEER_PORT : PORT;
-    const char *name = cell_of(sheet, name_field), *port = cell_of(sheet, port_field);
+    const char *name = fields[name_field], *port = fields[port_field];
     char *rest, guid[24];
     uint64_t number = g_ascii_strtoull(port, &rest, 10);
 
@@ -136,14 +150,14 @@ static bool read_end(const Sheet *sheet, Expected *expected, PlannedCable *cable
     return true;
 }
 
-static bool read_cable(const Sheet *sheet, Expected *expected, GError **error)
+static bool read_cable(const Sheet *sheet, GStrv fields, Expected *expected, GError **error)
 {
-    const char *width = cell_of(sheet, WIDTH), *speed = cell_of(sheet, SPEED);
+    const char *width = fields[WIDTH], *speed = fields[SPEED];
     PlannedCable cable = {
         .width = width_from_name(width), .speed = speed_from_name(speed), .line = sheet->line};
 
-    if (!read_end(sheet, expected, &cable, 0, error) ||
-        !read_end(sheet, expected, &cable, 1, error))
+    if (!read_end(sheet, fields, expected, &cable, 0, error) ||
+        !read_end(sheet, fields, expected, &cable, 1, error))
         return false;
     if (*width && !cable.width)
         return text_file_fail(sheet->file, sheet->line, error, "'%.40s' is no width, such as 4x",
@@ -167,11 +181,11 @@ static bool read_plan(Sheet *sheet, Expected *expected, GError **error)
             return text_file_fail(sheet->file, sheet->line, error, "the heading has no column '%s'",
                                   field_names[field]);
     while (next_row(sheet)) {
-        bool has_no_cable = *(char *)sheet->cells->pdata[0] == '#' ||
-                            (!*cell_of(sheet, PEER) && !*cell_of(sheet, PEER_PORT));
+        g_auto(GStrv) fields = row_fields(sheet);
+        bool has_no_cable = *sheet->row->str == '#' || (!*fields[PEER] && !*fields[PEER_PORT]);
         if (sheet->open_quote)
             return text_file_fail(sheet->file, sheet->line, error, "a quote is never closed");
-        if (!has_no_cable && !read_cable(sheet, expected, error))
+        if (!has_no_cable && !read_cable(sheet, fields, expected, error))
             return false;
     }
     return expected->plan->len ||
@@ -184,10 +198,11 @@ Expected *expected_read(const char *path, GHashTable *name_map, GError **error)
     if (!file)
         return NULL;
 
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) row = g_string_new(NULL);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(Expected) expected = g_new0(Expected, 1);
     g_autofree char *lower_path = g_ascii_strdown(path, -1);
-    Sheet sheet = {file, .cells = cells};
+    Sheet sheet = {file, .row = row, .starts = starts};
     bool is_good;
 
     expected->path = g_strdup(file->path);

@@ -229,6 +229,23 @@ def test_plans_as_spreadsheets_save_them(load, plan, save):
     assert load(dump)("diff", plan, status=1).stdout.lower() == clean.lower()
 
 
+def test_a_plan_may_leave_out_the_domain(load, plan):
+    dump = cluster()
+    for node in dump["gpu1 mlx5_0"], dump["gpu1 mlx5_1"], dump["cpu2"]:
+        node.name = node.name.replace(" ", ".example.org ")
+    assert load(dump).json("diff", plan) == []
+    dump["cpu1"].name, dump["cpu3"].name = "cpu1.example.org mlx4_0", "cpu1 mlx4_0"
+    assert "moved_cable" in kinds(load(dump).json("diff", plan, status=1))
+
+
+def test_a_loop_back_plug_does_not_void_a_dump(load):
+    dump = cluster()
+    dump.link(dump["leaf3"], 9, dump["leaf3"], 9)
+    row, = load(dump).json("problems", status=1)
+    assert (row["kind"], row["port"], row["text"]) == (
+        "duplicate_guid", 9, "the port seems to be linked to itself")
+
+
 def test_our_own_listings_are_plans(load, plan):
     for listing in "links", "ports":
         plan.write_text(load(cluster())(listing, "--format=csv").stdout)

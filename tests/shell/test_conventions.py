@@ -18,6 +18,12 @@ def test_a_bad_line_does_not_void_the_name_map(saved, tmp_path):
     assert [line.split(f"{names}:")[1][0] for line in done.stderr.splitlines()] == ["3", "4", "6"]
 
 
+def test_a_pasted_no_break_space_is_no_part_of_a_name(saved, tmp_path):
+    (tmp_path / "names").write_bytes('0x0200000000000050 "login1\u00a0"\n'.encode())
+    assert [row["host"] for row in saved.json(
+        "--node-name-map", tmp_path / "names", "hosts", "login1")] == ["login1"]
+
+
 def test_a_missing_file_that_was_named_is_an_error(saved, tmp_path):
     for option in ("--node-name-map", "-z"):
         assert "missing: No such" in saved(option, tmp_path / "missing", "nodes", status=2).stderr

@@ -14,15 +14,18 @@ typedef struct {
     GPtrArray *nodes;   /* of the actual fabric: a host's name fits all its adapters */
     Node *absent;       /* in the planned fabric, for cables that none of those can take */
     unsigned last_port; /* the highest that the plan gives it */
+    unsigned number;    /* tells it from the other names */
+    bool lacks_domain;  /* it fits its nodes only as "gpu07" does "gpu07.example.org" */
 } Name;
 
 typedef struct {
     const Expected *expected;
     const Fabric *actual;
     Fabric *planned;
-    GHashTable *names; /* lower case to Name */
+    GHashTable *names; /* a name in any letter case to its Name */
     GHashTable *seen;  /* the cables so far: a plan may list each from both ends */
     Name *(*ends)[2];  /* by row */
+    uint64_t *keys;    /* by row: what stands for it in `seen` */
 } Resolver;
 
 static void name_free(void *data)
@@ -33,23 +36,20 @@ static void name_free(void *data)
 
 static Name *name_of(Resolver *resolver, const char *text)
 {
-    char *key = g_ascii_strdown(text, -1);
-    Name *name = g_hash_table_lookup(resolver->names, key);
+    Name *name = g_hash_table_lookup(resolver->names, text);
 
-    if (name) {
-        g_free(key);
-        return name;
+    if (!name) {
+        name = g_new0(Name, 1);
+        name->nodes = g_ptr_array_new();
+        name->number = g_hash_table_size(resolver->names);
+        g_hash_table_insert(resolver->names, (char *)text, name);
     }
-    name = g_new0(Name, 1);
-    name->nodes = g_ptr_array_new();
-    g_hash_table_insert(resolver->names, key, name);
     return name;
 }
 
 static void offer(Resolver *resolver, const char *text, Node *node)
 {
-    g_autofree char *key = text ? g_ascii_strdown(text, -1) : NULL;
-    Name *name = key ? g_hash_table_lookup(resolver->names, key) : NULL;
+    Name *name = text ? g_hash_table_lookup(resolver->names, text) : NULL;
 
     if (name && (!name->nodes->len || name->nodes->pdata[name->nodes->len - 1] != node))
         g_ptr_array_add(name->nodes, node);
@@ -69,6 +69,19 @@ static void offer_node(Resolver *resolver, Node *node)
     }
     g_snprintf(text, sizeof text, GUID_FORMAT, node->guid);
     offer(resolver, text, node);
+}
+
+/* For the names that fit no node as they stand. */
+static void offer_without_domain(Resolver *resolver, Node *node)
+{
+    const char *dot = node->family ? strchr(node->family, '.') : NULL;
+    g_autofree char *host = dot ? g_strndup(node->family, dot - node->family) : NULL;
+    Name *name = host ? g_hash_table_lookup(resolver->names, host) : NULL;
+
+    if (name && (!name->nodes->len || name->lacks_domain)) {
+        name->lacks_domain = true;
+        g_ptr_array_add(name->nodes, node);
+    }
 }
 
 static int compare_indexes(const void *a, const void *b)
@@ -178,24 +191,26 @@ static void lay_as_planned(Resolver *resolver, const PlannedCable *cable, Name *
     lay(resolver, cable, ports[0], ports[1]);
 }
 
-static bool is_repeat(Resolver *resolver, const PlannedCable *cable, Name **ends)
+static bool is_repeat(Resolver *resolver, const PlannedCable *cables, unsigned row)
 {
-    unsigned first = ends[0] == ends[1] ? cable->ports[0] > cable->ports[1] : ends[0] > ends[1];
-    char *key = g_strdup_printf("%p %u %p %u", (void *)ends[first], cable->ports[first],
-                                (void *)ends[!first], cable->ports[!first]);
+    uint64_t a = resolver->ends[row][0]->number << 8 | cables[row].ports[0];
+    uint64_t b = resolver->ends[row][1]->number << 8 | cables[row].ports[1];
 
-    return !g_hash_table_add(resolver->seen, key);
+    resolver->keys[row] = MIN(a, b) << 32 | MAX(a, b);
+    return !g_hash_table_add(resolver->seen, &resolver->keys[row]);
 }
 
 Fabric *plan_as_fabric(const Expected *expected, const Fabric *actual, GError **error)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, name_free);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(name_hash, name_equal, NULL, name_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(guid_hash, g_int64_equal);
     const PlannedCable *cables = (PlannedCable *)expected->plan->data;
     unsigned count = expected->plan->len;
     g_autofree bool *done = g_new(bool, count);
+    g_autofree uint64_t *keys = g_new(uint64_t, count);
     Resolver resolver = {expected, actual, fabric_new(NULL),
-                         names,    seen,   g_malloc_n(count, sizeof *resolver.ends)};
+                         names,    seen,   g_malloc_n(count, sizeof *resolver.ends),
+                         keys};
 
     for (unsigned row = 0; row < count; row++) {
         for (unsigned end = 0; end < 2; end++) {
@@ -206,14 +221,17 @@ Fabric *plan_as_fabric(const Expected *expected, const Fabric *actual, GError **
     FOR_EACH_NODE(actual, node)
         if (node_is_present(node))
             offer_node(&resolver, node);
+    FOR_EACH_NODE(actual, node)
+        if (node_is_present(node))
+            offer_without_domain(&resolver, node);
 
     /* Right cables first, so that the wrong ones get the adapters that are left over. Nodes that
      * share a name make rows that look like repeats, so each is tried. */
     for (unsigned row = 0; row < count; row++)
         if ((done[row] = lay_as_found(&resolver, &cables[row], resolver.ends[row])))
-            is_repeat(&resolver, &cables[row], resolver.ends[row]);
+            is_repeat(&resolver, cables, row);
     for (unsigned row = 0; row < count; row++)
-        if (!done[row] && !is_repeat(&resolver, &cables[row], resolver.ends[row]))
+        if (!done[row] && !is_repeat(&resolver, cables, row))
             lay_as_planned(&resolver, &cables[row], resolver.ends[row], error);
     g_free(resolver.ends);
     return resolver.planned;
