@@ -8,12 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void output_string(FILE *out, const void *string)
-{
-    const GString *text = string;
-    fwrite(text->str, 1, text->len, out);
-}
-
 /* These give 0 or an errno. This one closes `fd`. */
 static int fill(int fd, bool durably, FileWriter *writer, const void *data)
 {

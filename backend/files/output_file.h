@@ -11,6 +11,3 @@ typedef void FileWriter(FILE *out, const void *data);
  * mode and owner, and a symbolic link stays one. A device or a pipe is simply written to. Errors
  * are ERROR_INPUT and name the file. */
 bool output_file_write(const char *path, FileWriter *writer, const void *data, GError **error);
-
-/* A FileWriter for a GString. */
-void output_string(FILE *out, const void *string);

@@ -110,7 +110,7 @@ def test_reads_on_after_the_sm_has_died(lab):
 def test_sends_no_more_than_it_must(start_lab):
     lab = start_lab("fattree:16x1", "--latency", "2000")
     lab.counts(reset=True)
-    rows = lab.ibconsole.json("counters")
+    rows = lab.ibconsole.json("-t", "60000", "counters")
     counts = lab.counts()
     assert counts["performance Get ClassPortInfo"] == len({row["node_guid"] for row in rows})
     assert counts["performance Get PortCountersExtended"] == len(rows)
@@ -119,7 +119,7 @@ def test_sends_no_more_than_it_must(start_lab):
     assert not lab.sets()
 
     lab.counts(reset=True)
-    assert len(lab.ibconsole.json("counters", "node00005")) == 2
+    assert len(lab.ibconsole.json("-t", "60000", "counters", "node00005")) == 2
     assert lab.counts()["performance Get PortCountersExtended"] == 2
 
 

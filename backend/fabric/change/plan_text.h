@@ -8,7 +8,7 @@ const char *action_name(Action action);
 const char *action_value_name(Action action, unsigned value);
 const char *outcome_name(Outcome outcome);
 
-/* "disable", "retrain", "set speed up to EDR and retrain" */
+/* "disable", "retrain", "allow up to EDR and retrain" */
 char *edit_text(const PlanStep *step);
 
 /* "leaf05 [3] to node116 [1]" */
