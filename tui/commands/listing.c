@@ -82,7 +82,10 @@ static void show_found(Call *call)
         append_node(out, found->nodes->pdata[i], call);
     for (unsigned i = 0; !found->whole_nodes && i < found->ports->len; i++)
         append_port(out, found->ports->pdata[i], call->session);
-    call_show_text(call, node_label(found->nodes->pdata[0]).text, out->str);
+    if (found->nodes->len > 1)
+        call_show_text(call, call_arg(call, 0) ?: "Marked rows", out->str);
+    else
+        call_show_text(call, node_label(found->nodes->pdata[0]).text, out->str);
 }
 
 /* Counters that could not be read say so in their own cells. */
