@@ -16,6 +16,7 @@ from support.lab import Lab
 from support.paths import IBCONSOLE
 
 COLUMNS, LINES = 120, 40
+PATIENCE = 120
 
 
 class Console:
@@ -48,9 +49,11 @@ class Console:
         return len(self.output) - before
 
     def expect(self, text, since=0):
+        too_late = after(PATIENCE)
         while self.output.find(text.encode(), since) < 0:
-            assert select.select([self.fd], [], [], 600)[0], f"{text} never showed"
-            self.output += os.read(self.fd, 1 << 16)
+            assert not too_late(), f"{text} never showed after {self.output[since:][:2000]}"
+            if select.select([self.fd], [], [], 1)[0]:
+                self.output += os.read(self.fd, 1 << 16)
         return time.perf_counter()
 
     def press(self, keys):

@@ -1,8 +1,8 @@
 """Each command of the console: the time to its answer, and the longest that a key waits."""
 import contextlib
-import itertools
 import os
 import statistics
+import tempfile
 import time
 
 from bench_console import Console
@@ -20,10 +20,10 @@ def cases(folder):
 
     Without something to wait for, a command is done when the next key shows.
     """
-    numbers = itertools.count()
+    fresh = tempfile.mkdtemp(dir=folder)  # `:write` asks before it replaces a file
 
     def new(ending):
-        return folder / f"prompt-{os.getpid()}-{next(numbers)}.{ending}"
+        return f"{fresh}/fabric.{ending}"
 
     def key(what, keys, before="", after="", limit=KEY):
         return what, limit, before, keys, None, after
@@ -74,7 +74,7 @@ def cases(folder):
     saved = new("topo")
     yield "`:save`", FILE, "", f":save {saved}\r", None, ""
     yield "`:diff`", FILE, "", f":diff {saved}\r", None, ""
-    for kind, shows in (("dot", None), ("slurm", None), ("prometheus", "rote")):
+    for kind, shows in (("dot", None), ("slurm", None), ("prometheus", "wrote")):
         yield f"`:export {kind}`", FILE, "", f":export {kind} {new(kind)}\r", shows, ""
     for ending in ("txt", "csv", "json"):
         yield f"`:write` of the tree as .{ending}", FILE, "", f":write {new(ending)}\r", None, ""
