@@ -87,7 +87,7 @@ def test_unknown_never_looks_like_zero(lab):
 
     lab.do("pma pod00-spine01 silent")
     lab.counts(reset=True)
-    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
+    rows = lab.ibconsole.json("counters", status=3)
     assert row_of(rows, "pod00-spine01", 1)["counters_note"] == "no answer"
     assert row_of(rows, "pod00-spine02", 1)["symbol_errors"] == 0
 
@@ -125,12 +125,17 @@ def test_sends_no_more_than_it_must(start_lab):
 
 def test_rates(lab):
     lab.do_all([f"traffic {LEAF} 2 50", f"rates {LEAF} 3 symbol_errors=1000"])
-    rows = lab.ibconsole.json("counters", "--interval", "0.5s")
     capacity = lab.ibconsole.json("links", "--columns", "gbps")[0]["gbps"] * 1e9 / 8
-    assert row_of(rows, LEAF, 2)["xmit_bytes_rate"] == pytest.approx(capacity / 2, rel=0.5)
-    assert row_of(rows, "node00001", 1)["share"] == pytest.approx(50, rel=0.5)
-    assert row_of(rows, LEAF, 3)["symbol_errors_rate"] == pytest.approx(1000, rel=0.5)
-    assert row_of(rows, LEAF, 4)["error_rate"] == 0
+
+    def measures_them():
+        """A stall of the machine between two readings spoils a rate."""
+        rows = lab.ibconsole.json("counters", "--interval", "0.5s")
+        assert row_of(rows, LEAF, 4)["error_rate"] == 0
+        return (row_of(rows, LEAF, 2)["xmit_bytes_rate"], row_of(rows, "node00001", 1)["share"],
+                row_of(rows, LEAF, 3)["symbol_errors_rate"]) == pytest.approx(
+                    (capacity / 2, 50, 1000), rel=0.2)
+
+    wait_until(measures_them)
     assert [row["peer"].split()[0] for row in lab.ibconsole.json("links", "error_rate>0")] == [
         "node00002"]
     assert "--interval" in lab.ibconsole("counters", "--interval", "0", status=2).stderr
@@ -154,7 +159,7 @@ def test_clearing_is_a_confirmed_write_to_those_ports_only(lab, agent):
 
 def test_clearing_never_claims_what_it_does_not_know(lab):
     lab.do("fault lose-reply class=4 method=Set")
-    done = lab.ibconsole("clear-counters", LEAF, "2", "--yes", "-t", "150", status=4)
+    done = lab.ibconsole("clear-counters", LEAF, "2", "--yes", status=4)
     assert "may not be cleared" in done.stderr
     assert sum(lab.sets().values()) == 1
 
@@ -169,13 +174,13 @@ def test_clearing_that_is_refused_in_part_is_not_called_done(lab):
 
 
 @pytest.mark.parametrize("fault", [
-    "short size=100", "short size=24", "twice", "late ms=400", "lose-reply",
+    "short size=100", "short size=24", "twice", "late ms=800", "lose-reply",
     "patch at=16 bytes=0013",  # another attribute
     "patch at=4 bytes=0001",  # busy
 ])
 def test_a_few_spoilt_replies_change_nothing(lab, fault):
     lab.do(f"counters {LEAF} 2 {EACH_ERROR}")
-    words = ["counters", "-t", "150", "--columns", "node,port,symbol_errors,rcv_errors"]
+    words = ["counters", "--columns", "node,port,symbol_errors,rcv_errors"]
     whole = lab.ibconsole.json(*words)
     lab.do_all([f"fault {fault} class=4 node={LEAF} skip={skip} times=1" for skip in (0, 3)])
     assert lab.ibconsole.json(*words) == whole
@@ -184,7 +189,7 @@ def test_a_few_spoilt_replies_change_nothing(lab, fault):
 
 def test_the_counters_of_another_port_are_not_believed(lab):
     lab.do(f"fault patch at=65 bytes=03 class=4 attribute=0x1d node={LEAF}")
-    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
+    rows = lab.ibconsole.json("counters", status=3)
     assert [row_of(rows, LEAF, port)["symbol_errors"] for port in (2, 3)] == [None, 0]
 
 
@@ -201,7 +206,7 @@ def test_a_limited_member_asks_only_those_that_may_hear_it(start_lab, tmp_path):
     partitions.write_text("Default=0x7fff: ALL=limited, SELF=full;\n")
     lab = start_lab("fattree:4x1", "--sm-at", "node00003",
                     sm_options=[f"partition_config_file {partitions}"])
-    rows = lab.ibconsole.json("counters", "-t", "150", status=3)
+    rows = lab.ibconsole.json("counters", status=3)
     assert [row["node"] for row in rows if row["symbol_errors"] == 0] == ["node00003 HCA-1"]
     assert lab.counts()["performance Get ClassPortInfo"] == 1
 

@@ -10,7 +10,9 @@ from support.lab import KEEP_LIMITS, topology
 from support.program import wait_until
 
 LEAF = "pod00-leaf01"
-QUICK = ["--interval", "0.1s", "-t", "150"]
+QUICK = ["--interval", "0.1s", "-t", "3000"]
+# Where ibconsole has to wait in vain: for a silent node or SM, or for a link that is stuck.
+IMPATIENT = ["-t", "400"]
 
 
 def problems(lab, *words, status=1):
@@ -75,7 +77,8 @@ def test_one_fault_is_one_row(start_lab, action, kind, evidence):
     elif "replace" in action:
         lab.do("stop-sm")
         lab.wait_for_state(LEAF, 2, "Init")
-    row, = problems(lab, "kind!=no_sm")
+    row, = problems(lab, "kind!=no_sm", *(IMPATIENT if kind in ("silent_node", "duplicate_guid")
+                                         else []))
     assert summary([row]) == [(kind, LEAF, 2)]
     assert evidence in row["text"] and row["next_step"]
 
@@ -92,7 +95,7 @@ def test_findings_about_one_link_share_a_row(lab):
 def test_stuck(lab, state):
     lab.do(f"stick {LEAF} 2 {state}")
     lab.wait_for_state(LEAF, 2, state)
-    row, = problems(lab)
+    row, = problems(lab, *IMPATIENT)
     assert summary([row]) == [("stuck", LEAF, 2)] and "stuck in" in row["text"]
 
 
@@ -142,17 +145,17 @@ def test_a_silent_node_is_not_missing(start_lab, tmp_path, seen_before, node, be
         for file in Path(os.environ["IBCONSOLE_STATE_DIR"]).rglob("last-seen"):
             file.unlink()
     lab.do(f"hang {node}")
-    row, = lab.ibconsole.json("diff", before, "-t", "150", status=1)
+    row, = lab.ibconsole.json("diff", before, *IMPATIENT, status=1)
     assert (row["kind"], row["related"]) == ("silent_node", behind)
     assert node.strip("'").split()[0] in row["text"]
-    assert [row["kind"] for row in problems(lab, "--expect", before)] == ["silent_node"]
-    assert problems(lab, "--expect", before, "kind=missing_node", status=None) == []
+    assert [row["kind"] for row in problems(lab, *IMPATIENT, "--expect", before)] == ["silent_node"]
+    assert problems(lab, *IMPATIENT, "--expect", before, "kind=missing_node", status=None) == []
 
 
 def test_without_an_sm_all_links_wait_in_one_row(start_lab):
     lab = start_lab(sm=False, before=[f"degrade {LEAF} 2 1x"])
     lab.wait_for_state(LEAF, 2, "Init")
-    rows = problems(lab)
+    rows = problems(lab, *IMPATIENT)
     assert [row["kind"] for row in rows] == ["no_sm", "failed_to_train"]
     assert rows[0]["related"] >= 32
 
@@ -167,7 +170,7 @@ def test_a_node_that_does_not_give_its_ports_is_one_row(lab, node, ports):
 def test_an_sm_out_of_sight_is_not_said_to_be_missing(start_lab):
     lab = start_lab("fattree:8x1", "--sm-at", "node00005")
     lab.do("fault lose-request node=node00005")
-    assert summary(problems(lab)) == [("silent_node", LEAF, 2)]
+    assert summary(problems(lab, *IMPATIENT)) == [("silent_node", LEAF, 2)]
 
 
 def test_two_masters(start_lab):
@@ -179,8 +182,8 @@ def test_two_masters(start_lab):
 
 def test_duplicate_lid_and_a_dead_sm(lab):
     lab.do_all(["stop-sm", f"lid node00006 {lab.lid('node00005')}"])
-    assert summary(problems(lab))[1:] == [("duplicate_lid", LEAF, 2)]
-    assert problems(lab)[0]["kind"] == "no_sm"
+    rows = problems(lab, *IMPATIENT)
+    assert rows[0]["kind"] == "no_sm" and summary(rows[1:]) == [("duplicate_lid", LEAF, 2)]
 
 
 def test_flapping_shows_in_the_counters(lab):
@@ -227,7 +230,8 @@ def test_what_follows_from_a_fault_is_inside_its_row(start_lab, seen_before, act
         assert problems(lab, status=0) == []
     lab.do(action)
     expected = seen if seen_before else unseen
-    assert summary(problems(lab, status=None)) == ([expected] if expected else [])
+    rows = problems(lab, *(IMPATIENT if action.startswith("hang") else []), status=None)
+    assert summary(rows) == ([expected] if expected else [])
 
 
 def test_a_host_that_is_off_is_one_row(start_lab):

@@ -128,7 +128,7 @@ def test_twenty_planted_faults_add_twenty_rows(ibconsole, start_lab, shared_dump
     lab.wait_for_state(*actions[-1].split()[1:])
     (tmp_path / "limits").write_text("PortRcvSwitchRelayErrors=100\n")
 
-    after = keyed(lab.ibconsole.json("problems", "--interval", "0.2s", "-t", "200",
+    after = keyed(lab.ibconsole.json("problems", "--interval", "0.2s",
                                      "--threshold-file", tmp_path / "limits", status=1))
     added = [row for key, row in after.items() if key not in before]
     assert set(before) <= set(after)

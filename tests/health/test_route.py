@@ -67,7 +67,7 @@ def test_dead_ends_and_a_loop(lab):
     assert last["node"] == leaf["node"] and last["note"].startswith("loop")
 
     lab.do_all(["clear-faults", "stop-sm", f"unplug {spine['node_guid']} {spine['out_port']}"])
-    last = lab.ibconsole.json("route", "node00001", "node00015", "-t", "150", status=3)[-1]
+    last = lab.ibconsole.json("route", "node00001", "node00015", status=3)[-1]
     assert last["node"] == spine["node"] and "dead end" in last["note"]
 
 
@@ -86,8 +86,8 @@ def test_pairs_rails(start_lab):
                                    "patch at=20 bytes=00000009"])  # another block of the table
 def test_spoilt_replies_give_the_right_path_or_say_so(lab, fault):
     def path(status):
-        return lab.ibconsole.json("route", "node00001", "node00015", "-t", "150", "--interval",
-                                  "0.1s", "--columns", "node,out_port,note", status=status)
+        return lab.ibconsole.json("route", "node00001", "node00015", "--interval", "0.1s",
+                                  "--columns", "node,out_port,note", status=status)
 
     whole = path(0)
     lab.do_all([f"fault {fault} attribute=0x19 times=1", "fault twice attribute=0x19"])

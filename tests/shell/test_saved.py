@@ -207,7 +207,7 @@ def test_a_live_fabric_is_saved_as_ibnetdiscover_sees_it(lab):
     stock = lab.tool("ibnetdiscover")
     assert links_in(saved) == links_in(stock) and switch_lines(saved) == switch_lines(stock)
     lab.do("hang node00005")
-    done = lab.ibconsole("-t", "20", "save", "-", status=3)
+    done = lab.ibconsole("save", "-", status=3)
     assert "not the whole fabric" in done.stderr and "node00006" in done.stdout
 
 
