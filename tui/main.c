@@ -1,8 +1,9 @@
 #include "backend/netdisc/netdisc.h"
 #include "tui/commands/calls.h"
+#include "tui/commands/config/config.h"
+#include "tui/commands/config/options.h"
 #include "tui/commands/help.h"
-#include "tui/config/config.h"
-#include "tui/config/options.h"
+#include "tui/commands/hooks.h"
 #include "tui/demo.h"
 #include "tui/screen/console.h"
 #include "tui/shell.h"
@@ -50,7 +51,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
 
     g_autoptr(GError) error = NULL;
-    Session *session = session_new();
+    Session *session = session_new(&command_hooks);
     session->front_end = &shell_front_end;
 
     int status = run(session, argv + (argc > 0), &error), caught = session->signal;

@@ -1,6 +1,7 @@
 /* Prints the milliseconds that table operations take on a dump's ports. Each starts cold, as if
  * the fabric had just changed. */
 #include "tui/commands/complete.h"
+#include "tui/commands/hooks.h"
 #include "tui/shell.h"
 #include "tui/tables/ports.h"
 #include "tui/tables/write.h"
@@ -65,7 +66,7 @@ static void measure(Session *session, const char *name, Operation *operation,
 
 int main(int argc, char **argv)
 {
-    Session *session = session_new();
+    Session *session = session_new(&command_hooks);
     g_autoptr(GError) error = NULL;
 
     session->front_end = &shell_front_end;

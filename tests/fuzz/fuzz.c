@@ -2,6 +2,7 @@
 
 #include "backend/export/export.h"
 #include "backend/files/dump/dump.h"
+#include "tui/commands/hooks.h"
 #include "tui/session/health.h"
 #include "tui/tables/health.h"
 #include "tui/tables/ports.h"
@@ -90,7 +91,7 @@ Session *fuzz_session(Fabric *fabric, bool is_console)
 
     fuzz_enter_folder();
 
-    Session *session = session_new();
+    Session *session = session_new(&command_hooks);
     session->front_end = is_console ? &console : &shell;
     session->fabric = fabric;
     session->discovered = fabric != NULL;

@@ -1,7 +1,8 @@
 /* A config file, as the console reads it. No hook runs: that takes an event from a live fabric. */
 #include "tests/fuzz/fuzz.h"
-#include "tui/config/config.h"
-#include "tui/config/variables.h"
+#include "tui/commands/config/config.h"
+#include "tui/commands/config/variables.h"
+#include "tui/session/variable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

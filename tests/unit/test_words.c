@@ -1,6 +1,7 @@
 /* The words that users type: host lists, durations, command lines and their completion. */
 #include "backend/fabric/names.h"
 #include "tui/commands/command.h"
+#include "tui/commands/hooks.h"
 #include "tui/tables/host_list.h"
 #include "tui/tables/ports.h"
 #include "tui/tables/write.h"
@@ -37,7 +38,7 @@ static Node *add(Fabric *fabric, NodeType type, const char *name, Node *above, u
 
 static void set_up(Session **fixture, const void *data)
 {
-    Session *session = *fixture = session_new();
+    Session *session = *fixture = session_new(&command_hooks);
     Fabric *fabric = fabric_new(NULL);
     Node *leaf = add(fabric, NODE_SWITCH, "MF0;leaf10:SX6036/U1", NULL, 0);
 

@@ -1,4 +1,4 @@
-/* Starting and ending calls: what front ends and the session do, and commands do not. */
+/* Starting and ending calls: what front ends and the session's hooks do, and commands do not. */
 #pragma once
 
 #include "tui/commands/invocation.h"

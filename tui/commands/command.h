@@ -4,7 +4,7 @@
 
 #include "tui/commands/call.h"
 #include "tui/commands/complete.h"
-#include "tui/config/variables.h"
+#include "tui/session/variable.h"
 
 typedef enum {
     IN_SHELL = 1 << 0,

@@ -1,5 +1,5 @@
 /* Works out what kind of word is being typed, and asks the completer for that kind. */
-#include "tui/config/options.h"
+#include "tui/commands/config/options.h"
 #include "tui/text/text.h"
 
 /* What the words before the last one amount to. */

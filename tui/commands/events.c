@@ -2,6 +2,7 @@
 #include "tui/tables/events.h"
 
 #include "tui/commands/command.h"
+#include "tui/commands/config/variables.h"
 #include "tui/commands/event_listing.h"
 #include "tui/notify/notify.h"
 #include "tui/tables/write.h"

@@ -1,7 +1,8 @@
 /* help, set and source, and the two commands that serve the manual and the shells. */
+#include "tui/commands/config/config.h"
+#include "tui/commands/config/variables.h"
 #include "tui/commands/help.h"
 #include "tui/commands/reference.h"
-#include "tui/config/config.h"
 #include "tui/text/text.h"
 
 static void run_help(Call *call)

@@ -1,6 +1,6 @@
 #include "tui/commands/help.h"
 
-#include "tui/config/options.h"
+#include "tui/commands/config/options.h"
 #include "tui/text/text.h"
 
 #define LINE_WIDTH 79

@@ -1,6 +1,6 @@
 #include "tui/commands/invocation.h"
 
-#include "tui/config/options.h"
+#include "tui/commands/config/options.h"
 #include "tui/text/text.h"
 
 #include <getopt.h>

@@ -2,8 +2,10 @@
 
 #include "backend/fabric/problems/problem.h"
 #include "backend/files/text_file.h"
+#include "tui/commands/config/options.h"
+#include "tui/commands/config/variables.h"
 #include "tui/commands/help.h"
-#include "tui/config/options.h"
+#include "tui/commands/hooks.h"
 
 #define PART_MARK "; @"
 #define MAX_PAGE_BYTES (1 << 20)
@@ -107,7 +109,7 @@ static void add_console_commands(Page *page)
 
 static void add_variables(Page *page)
 {
-    Session *fresh = session_new();
+    Session *fresh = session_new(&command_hooks);
     const GPtrArray *all = variables_all();
     for (unsigned i = 0; i < all->len; i++) {
         const Variable *variable = all->pdata[i];

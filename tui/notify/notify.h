@@ -2,7 +2,7 @@
  * with the same settings, only one does so. */
 #pragma once
 
-#include "tui/config/variables.h"
+#include "tui/session/variable.h"
 
 extern const Variable notify_variables[];
 

@@ -1,8 +1,8 @@
 #include "tui/screen/console.h"
 
 #include "tui/commands/call.h"
-#include "tui/config/config.h"
-#include "tui/config/keymaps.h"
+#include "tui/commands/config/config.h"
+#include "tui/commands/config/keymaps.h"
 #include "tui/screen/dialog.h"
 #include "tui/screen/history.h"
 #include "tui/screen/layout.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/fabric/problems/diagnosis.h"
-#include "tui/config/variables.h"
+#include "tui/session/variable.h"
 
 /* The problems, with the tiers and hosts that they were judged by. NULL until discovery has ended.
  * They are replaced only from the main loop or by a command, never within this call or a redraw,

@@ -3,7 +3,6 @@
 #include "backend/files/dump/dump.h"
 #include "backend/netdisc/netdisc.h"
 #include "backend/requests/survey.h"
-#include "tui/commands/calls.h"
 #include "tui/session/signals.h"
 #include "tui/text/text.h"
 
@@ -21,6 +20,7 @@ typedef struct {
 } StateSlot;
 
 typedef struct SessionPrivate {
+    const SessionHooks *hooks;
     GArray *states;            /* StateSlot */
     Settings *worker_settings; /* a copy, since the worker's must not change */
     unsigned worker_source;
@@ -30,7 +30,7 @@ typedef struct SessionPrivate {
     bool watching, closing;
 } SessionPrivate;
 
-Session *session_new(void)
+Session *session_new(const SessionHooks *hooks)
 {
     Session *session = g_new0(Session, 1);
 
@@ -38,7 +38,8 @@ Session *session_new(void)
     session->events = event_log_new(LOG_CAPACITY);
     session->private = g_new0(SessionPrivate, 1);
     session->private->states = g_array_new(FALSE, FALSE, sizeof(StateSlot));
-    variables_init(session);
+    session->private->hooks = hooks;
+    hooks->created(session);
     return session;
 }
 
@@ -54,7 +55,7 @@ void session_free(Session *session)
         if (slot.type->clear)
             slot.type->clear(slot.state);
     }
-    variables_clear(session);
+    session->private->hooks->freeing(session);
     for (unsigned i = 0; i < states->len; i++)
         g_free(g_array_index(states, StateSlot, i).state);
     g_array_unref(states);
@@ -116,18 +117,13 @@ static void announce_fabric(Session *session)
 {
     if (session->front_end->opened)
         session->front_end->opened(session);
-    FOR_EACH_GROUP(group)
-        if (group->opened)
-            group->opened(session);
+    session->private->hooks->opened(session);
 }
 
 static void announce_discovery(Session *session)
 {
     session->discovered = true;
-    FOR_EACH_GROUP(group)
-        if (group->discovered)
-            group->discovered(session);
-    calls_resume(session);
+    session->private->hooks->discovery_ended(session);
 }
 
 static void on_discovery_done(Request *request, void *data)
@@ -143,17 +139,15 @@ static void on_discovery_done(Request *request, void *data)
     session->private->shortfall = g_error_copy(request->error);
     if (session->front_end->is_console)
         session_say(session, SEVERITY_ERROR, "%s", request->error->message);
-    calls_resume(session);
+    session->private->hooks->discovery_ended(session);
 }
 
 static void on_event(Event *event, void *data)
 {
     Session *session = data;
-    bool is_news = event_log_add(session->events, event) && event->origin != ORIGIN_STORED;
 
-    FOR_EACH_GROUP(group)
-        if (is_news && group->event)
-            group->event(session, event);
+    if (event_log_add(session->events, event) && event->origin != ORIGIN_STORED)
+        session->private->hooks->news(session, event);
     if (session->front_end->event)
         session->front_end->event(session, event);
 }
@@ -279,19 +273,16 @@ void session_close(Session *session)
     SessionPrivate *private = session->private;
 
     private->closing = true;
-    calls_interrupt(session);
+    private->hooks->closing(session);
     if (private->worker_source)
         g_source_remove(private->worker_source);
     private->worker_source = 0;
     if (session->worker)
         worker_stop(session->worker);
-    calls_drop(session);
+    private->hooks->closed(session);
     private->closing = false;
     if (!session->fabric)
         return;
-    FOR_EACH_GROUP(group)
-        if (group->closed)
-            group->closed(session);
     if (session->worker)
         g_clear_pointer(&session->worker, worker_free);
     else

@@ -40,7 +40,18 @@ struct Session {
     struct SessionPrivate *private;
 };
 
-Session *session_new(void);
+/* What a session tells the commands above it, in this order. None may be NULL. */
+typedef struct {
+    void (*created)(Session *session);
+    void (*opened)(Session *session);          /* there is a fabric, still empty if live */
+    void (*discovery_ended)(Session *session); /* well, if `discovered` is set */
+    void (*news)(Session *session, const Event *event);
+    void (*closing)(Session *session); /* before the worker stops */
+    void (*closed)(Session *session);  /* after that; the fabric, if any, is about to be freed */
+    void (*freeing)(Session *session);
+} SessionHooks;
+
+Session *session_new(const SessionHooks *hooks);
 
 /* Closes it if need be. The front end must still be able to `say`. */
 void session_free(Session *session);

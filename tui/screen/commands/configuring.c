@@ -1,5 +1,5 @@
 /* What a config file can say about the console. */
-#include "tui/config/keymaps.h"
+#include "tui/commands/config/keymaps.h"
 #include "tui/screen/commands/actions.h"
 #include "tui/screen/keys.h"
 #include "tui/screen/views/types.h"

@@ -1,6 +1,6 @@
-#include "tui/config/keymaps.h"
+#include "tui/commands/config/keymaps.h"
 
-#include "tui/config/config.h"
+#include "tui/commands/config/config.h"
 
 static const struct {
     const char *name, *text;

@@ -1,10 +1,11 @@
-#include "tui/config/config.h"
+#include "tui/commands/config/config.h"
 
 #include "backend/files/conventions.h"
 #include "backend/files/text_file.h"
 #include "tui/commands/calls.h"
-#include "tui/config/options.h"
+#include "tui/commands/config/options.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -102,10 +103,13 @@ bool config_run_file(Session *session, const char *path, GError **error)
     return true;
 }
 
-/* A file that is there but cannot be read is an error: it may say `set read-only on`. */
+/* A file that is there but cannot be read is an error: it may say `set read-only on`. So is a
+ * closed folder for the system's, while a closed home is just another user's, as after `su`. */
 static bool run_if_there(Session *session, const char *path, GError **error)
 {
-    return access(path, F_OK) != 0 || config_run_file(session, path, error);
+    bool may_be_there = !access(path, F_OK) || (errno == EACCES && !strcmp(path, SYSTEM_CONFIG));
+
+    return !may_be_there || config_run_file(session, path, error);
 }
 
 typedef GHashTable *TableReader(const char *path, GPtrArray *warnings, GError **error);

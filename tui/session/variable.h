@@ -1,4 +1,4 @@
-/* The variables of `set NAME VALUE`. Each command group declares its own. */
+/* A variable of `set NAME VALUE`. Each feature declares its own. */
 #pragma once
 
 #include "tui/session/session.h"
@@ -31,12 +31,8 @@ typedef struct {
     bool (*changed)(Session *session, GError **error);
 } Variable;
 
-/* All groups' variables. */
-const GPtrArray *variables_all(void);
-const Variable *variable_find(const char *name);
-
-void variables_init(Session *session);
-void variables_clear(Session *session);
+void variable_init(Session *session, const Variable *variable);
+void variable_clear(Session *session, const Variable *variable);
 bool variable_set(Session *session, const Variable *variable, const char *text, GError **error);
 char *variable_text(Session *session, const Variable *variable);
 

@@ -1,7 +1,6 @@
-#include "tui/config/variables.h"
+#include "tui/session/variable.h"
 
-#include "tui/commands/command.h"
-#include "tui/config/options.h"
+#include "backend/fabric/error.h"
 
 #include <string.h>
 
@@ -11,32 +10,6 @@ typedef union {
     char *text;
     uint64_t key;
 } Value;
-
-const GPtrArray *variables_all(void)
-{
-    static GPtrArray *all;
-
-    if (all)
-        return all;
-    all = g_ptr_array_new();
-    for (const Variable *variable = setting_variables; variable->name; variable++)
-        g_ptr_array_add(all, (void *)variable);
-    FOR_EACH_GROUP(group)
-        for (const Variable *variable = group->variables; variable && variable->name; variable++)
-            g_ptr_array_add(all, (void *)variable);
-    return all;
-}
-
-const Variable *variable_find(const char *name)
-{
-    g_autofree char *dashed = g_strdelimit(g_strdup(name), "_", '-');
-    const GPtrArray *all = variables_all();
-
-    for (unsigned i = 0; i < all->len; i++)
-        if (!g_ascii_strcasecmp(((const Variable *)all->pdata[i])->name, dashed))
-            return all->pdata[i];
-    return NULL;
-}
 
 static void *place_of(Session *session, const Variable *variable)
 {
@@ -206,28 +179,16 @@ char *variable_text(Session *session, const Variable *variable)
     }
 }
 
-void variables_init(Session *session)
+void variable_init(Session *session, const Variable *variable)
 {
-    const GPtrArray *all = variables_all();
+    GError *error = NULL;
 
-    for (unsigned i = 0; i < all->len; i++) {
-        const Variable *variable = all->pdata[i];
-        GError *error = NULL;
-
-        if (variable->initial && !store(session, variable, variable->initial, false, &error))
-            g_error("%s", error->message);
-    }
+    if (variable->initial && !store(session, variable, variable->initial, false, &error))
+        g_error("%s", error->message);
 }
 
-void variables_clear(Session *session)
+void variable_clear(Session *session, const Variable *variable)
 {
-    const GPtrArray *all = variables_all();
-
-    for (unsigned i = 0; i < all->len; i++) {
-        const Variable *variable = all->pdata[i];
-
-        if (variable->type == VARIABLE_TEXT)
-            g_clear_pointer((char **)place_of(session, variable), g_free);
-    }
-    options_clear(&session->options);
+    if (variable->type == VARIABLE_TEXT)
+        g_clear_pointer((char **)place_of(session, variable), g_free);
 }

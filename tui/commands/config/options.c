@@ -1,6 +1,6 @@
-#include "tui/config/options.h"
+#include "tui/commands/config/options.h"
 
-#include "tui/config/keymaps.h"
+#include "tui/commands/config/keymaps.h"
 
 #include <string.h>
 
