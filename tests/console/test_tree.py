@@ -3,6 +3,8 @@ import csv
 import json
 import re
 
+import pytest
+
 from support.dumps import Dump
 from support.paths import LAB
 from support.program import run
@@ -146,6 +148,22 @@ def test_write_gives_the_view_as_filtered_and_sorted(offline, saved, tmp_path):
     screen.wait_for("wrote .* to tree.csv")
     with (tmp_path / "tree.csv").open() as file:
         assert len(list(csv.DictReader(file))) == len(saved.json("ports"))
+
+
+@pytest.mark.parametrize("command, sign", [("save", "Switch"), ("export dot", "graph")])
+def test_save_and_export_ask_before_they_replace_a_file(offline, tmp_path, command, sign):
+    notes = tmp_path / "notes"
+    notes.write_text("mine")
+    screen = offline(cwd=tmp_path)
+    screen.command(f"{command} notes")
+    screen.wait_for(r"Replace notes\?")
+    screen.press("n")
+    screen.wait_for("nothing was changed")
+    assert notes.read_text() == "mine"
+    screen.command(f"{command} notes")
+    screen.confirm()
+    screen.wait_for("wrote notes")
+    assert sign in notes.read_text()
 
 
 def test_write_asks_before_it_replaces_a_file(offline, tmp_path):

@@ -184,6 +184,16 @@ void call_ask(Call *call, const Question *question, Step *yes)
         front_end->ask(call->session, question, on_answer, wait);
 }
 
+void call_ask_to_replace(Call *call, const char *path, Step *write)
+{
+    g_autofree char *title = g_strdup_printf("Replace %s?", path);
+
+    if (call->session->front_end->is_console && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        call_ask(call, &(Question){title, "A file of that name is there already."}, write);
+    else
+        write(call);
+}
+
 static gboolean on_timer(void *data)
 {
     Wait wait = end_wait(data);

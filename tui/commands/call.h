@@ -60,6 +60,9 @@ void call_warn_of_unread(Call *call, Request *request);
 /* Goes on with `yes`, at once after --yes. No, or a shell without a terminal, gives status 4. */
 void call_ask(Call *call, const Question *question, Step *yes);
 
+/* Goes on with `write`; in the console, after asking if a file of that name is there already. */
+void call_ask_to_replace(Call *call, const char *path, Step *write);
+
 void call_after(Call *call, unsigned delay_ms, Step *then);
 
 /* Goes on once the fabric is there, for a command that needs one only sometimes. */

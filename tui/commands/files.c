@@ -75,11 +75,16 @@ static void write_topology(Call *call)
     write_fabric(call, &topology_format, call->args[0]);
 }
 
-static void run_save(Call *call)
+static void gather_topology(Call *call)
 {
     if (call->session->worker)
         call_submit(call, port0_request_new(), NULL);
     call_when_idle(call, write_topology);
+}
+
+static void run_save(Call *call)
+{
+    call_ask_to_replace(call, call->args[0], gather_topology);
 }
 
 static const FileFormat *export_format(const Call *call)
@@ -102,12 +107,17 @@ static void gather_export(Call *call)
     call_when_idle(call, write_export);
 }
 
+static void confirm_export(Call *call)
+{
+    call_ask_to_replace(call, call_arg(call, 1) ?: "-", gather_export);
+}
+
 static void run_export(Call *call)
 {
     if (!export_format(call))
         return call_fail(call, ERROR_INPUT, "cannot export %s: try prometheus, dot or slurm",
                          call->args[0]);
-    call_await_fabric(call, gather_export);
+    call_await_fabric(call, confirm_export);
 }
 
 static void complete_export(Completion *completion)

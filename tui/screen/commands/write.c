@@ -105,11 +105,6 @@ void run_write(Call *call)
         call_fail(call, ERROR_INPUT, "%s is not a plain file", path);
         return;
     }
-
-    g_autofree char *title = g_strdup_printf("Replace %s?", path);
     call->data = view;
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
-        call_ask(call, &(Question){title, "A file of that name is there already."}, write_file);
-    else
-        write_file(call);
+    call_ask_to_replace(call, path, write_file);
 }
