@@ -3,7 +3,7 @@
 #include <infiniband/mad.h>
 #include <string.h>
 
-enum { NOTICE_DETAILS = 10, NOTICE_ISSUER_GUID = 72, NOTICE_SIZE = 80 };
+enum { NOTICE_ISSUER_GUID = 72, NOTICE_SIZE = 80 };
 
 enum {
     INFORM_LID_BEGIN = 16,

@@ -3,6 +3,7 @@
 
 #include "backend/mad/device.h"
 
+#define NOTICE_DETAILS 10 /* their offset */
 #define NOTICE_DETAILS_SIZE 54
 #define INFORM_INFO_SIZE 36
 #define ATTRIBUTE_INFORM_INFO_RECORD 0xf3

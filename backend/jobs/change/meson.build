@@ -8,8 +8,6 @@ backend_sources += files(
   'requests.c',
   'reread.c',
   'settle.c',
-  'test_notice.c',
-  'test_trap.c',
   'timed.c',
   'warden.c',
 )

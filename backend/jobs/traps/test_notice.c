@@ -1,11 +1,9 @@
-#include "backend/jobs/change/test_notice.h"
+#include "backend/jobs/traps/test_notice.h"
 
+#include "backend/jobs/traps/describe.h"
 #include "backend/mad/attributes.h"
-#include "backend/mad/device.h"
 
 #include <infiniband/mad.h>
-
-#define DETAILS_OFFSET 10
 
 enum { TYPE_URGENT = 1, TYPE_SECURITY = 2, TYPE_INFO = 4 };
 
@@ -13,14 +11,14 @@ static const struct {
     const char *name;
     unsigned number, type;
 } traps[TEST_TRAP_COUNT] = {
-    {"node_desc_change", 144, TYPE_INFO},
-    {"link_speed_enabled_change", 144, TYPE_INFO},
-    {"local_link_integrity", 129, TYPE_URGENT},
-    {"sys_image_guid_change", 145, TYPE_INFO},
-    {"mkey_lid", 256, TYPE_SECURITY},
-    {"mkey_dr", 256, TYPE_SECURITY},
-    {"pkey", 257, TYPE_SECURITY},
-    {"qkey", 258, TYPE_SECURITY},
+    {"node_desc_change", TRAP_LOCAL_CHANGE, TYPE_INFO},
+    {"link_speed_enabled_change", TRAP_LOCAL_CHANGE, TYPE_INFO},
+    {"local_link_integrity", TRAP_LINK_INTEGRITY, TYPE_URGENT},
+    {"sys_image_guid_change", TRAP_SYSTEM_GUID, TYPE_INFO},
+    {"mkey_lid", TRAP_BAD_M_KEY, TYPE_SECURITY},
+    {"mkey_dr", TRAP_BAD_M_KEY, TYPE_SECURITY},
+    {"pkey", TRAP_BAD_P_KEY, TYPE_SECURITY},
+    {"qkey", TRAP_BAD_Q_KEY, TYPE_SECURITY},
 };
 
 const char *test_trap_name(TestTrap trap)
@@ -72,7 +70,7 @@ static void put_bad_key(uint8_t *details, const Port *port, const LocalPort *loc
 
 void test_notice_encode(uint8_t *data, TestTrap trap, const Port *port, const LocalPort *local)
 {
-    uint8_t *details = data + DETAILS_OFFSET;
+    uint8_t *details = data + NOTICE_DETAILS;
 
     memset(data, 0, ATTRIBUTE_SIZE);
     mad_set_field(data, 0, IB_NOTICE_IS_GENERIC_F, 1);
@@ -82,7 +80,8 @@ void test_notice_encode(uint8_t *data, TestTrap trap, const Port *port, const Lo
     mad_set_field(data, 0, IB_NOTICE_ISSUER_LID_F, port->facts.lid);
     put(details, 2, 2, port->facts.lid);
     if (trap == TEST_TRAP_DESCRIPTION || trap == TEST_TRAP_SPEED)
-        put_local_change(details, port, trap == TEST_TRAP_DESCRIPTION ? 1 : 4);
+        put_local_change(details, port,
+                         trap == TEST_TRAP_DESCRIPTION ? CHANGED_DESCRIPTION : CHANGED_SPEEDS);
     else if (trap == TEST_TRAP_INTEGRITY)
         put(details, 4, 1, port->number);
     else if (trap == TEST_TRAP_SYSTEM_GUID)

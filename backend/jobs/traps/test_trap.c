@@ -3,9 +3,9 @@
 #include "backend/fabric/error.h"
 #include "backend/fabric/port.h"
 #include "backend/files/audit.h"
-#include "backend/jobs/change/test_notice.h"
 #include "backend/jobs/chronicle.h"
 #include "backend/jobs/explore.h"
+#include "backend/jobs/traps/test_notice.h"
 #include "backend/mad/attributes.h"
 
 #define PATIENCE 10 /* MAD timeouts, for the subscription and again for the Report */
