@@ -1,3 +1,4 @@
+/* Looks up the names in a cabling plan. */
 #pragma once
 
 #include "backend/fabric/cabling/diff.h"

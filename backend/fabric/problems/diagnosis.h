@@ -46,6 +46,5 @@ const Problem *problems_at_port(const Problems *problems, const Port *port);
 unsigned problems_count_at(const Problems *problems, const Node *node);
 Severity problems_severity_at(const Problems *problems, const Node *node);
 
-/* Who the expected cabling says should be behind a port that has no link: "node116 [1]"; or NULL.
- */
+/* Who is expected behind a port that has no link: "node116 [1]"; or NULL. */
 const char *problems_expected_peer(const Problems *problems, const Port *port);

@@ -197,8 +197,7 @@ static bool read_node(Reader *reader, const char *at, NodeType type, unsigned po
     return true;
 }
 
-/* What follows a port's number: "[ext 3]" from -g, ibdiagnet's "(1/3/2)", an end port's "(GUID)".
- */
+/* After a port's number: "[ext 3]" from -g, ibdiagnet's "(1/3/2)", an end port's "(GUID)". */
 static void read_port_tags(Reader *reader, const char **at, Port *port)
 {
     Span label = {0}, last = {0}, tag;

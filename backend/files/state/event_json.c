@@ -1,7 +1,6 @@
 #include "backend/files/state/event_json.h"
 
 #include "backend/fabric/names.h"
-#include "backend/files/dump/scan.h"
 #include "backend/files/state/flat_json.h"
 #include "backend/files/state/json_file.h"
 
@@ -182,10 +181,7 @@ static char *get_lines(const JsonValue *value)
 /* The string's closing quote ends the number. */
 static uint64_t get_guid(const JsonValue *value)
 {
-    const char *digits = value->start;
-    uint64_t guid;
-
-    return value->is_string && scan_hex(&digits, &guid) ? guid : 0;
+    return value->is_string ? g_ascii_strtoull(value->start, NULL, 16) : 0;
 }
 
 static void get_choices(const Members *members, Event *event)

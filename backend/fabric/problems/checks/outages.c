@@ -196,8 +196,7 @@ static Problem *describe_obstacle(const Port *port)
         problem_advise(problem, ADVICE_ON_SILENCE);
     } else {
         problem = problem_new(PROBLEM_SILENT_NODE,
-                              "the link is up, but what is behind it cannot "
-                              "be read: %s",
+                              "the link is up, but what is behind it cannot be read: %s",
                               obstacle_text(port->facts.obstacle));
         problem_advise(problem, "look at that node from nearer by, or on the node itself");
     }

@@ -4,8 +4,8 @@
 typedef struct {
     Audit *audit;
     const Host **whole; /* by like: some host that has all its rails */
-    GHashTable
-        *first_lack;    /* a switch to the first of its hosts that lacks a rail, as they all do */
+    /* A switch to the first of its hosts that lacks a rail, as they all do. */
+    GHashTable *first_lack;
     GHashTable *shared; /* those of the first that others have joined */
 } Rails;
 
@@ -29,8 +29,7 @@ static bool has_rail(const Host *host, const Port *rail)
     return false;
 }
 
-/* A new array of the model's rails that the host lacks; NULL if its adapters are named otherwise.
- */
+/* A new array of the model's rails that the host lacks; NULL if its adapters have other names. */
 static GPtrArray *rails_lacking(const Host *host, const Host *model)
 {
     GPtrArray *lacking = g_ptr_array_new();

@@ -89,8 +89,7 @@ static bool is_split_link(const Port *port, Rate usual)
              port->node->ports[other_half].facts.width == WIDTH_2X));
 }
 
-/* No worse than the link's present rate. Ports that can gang up to 8x or 12x are seldom cabled so.
- */
+/* No worse than the link's present rate. Ports that support 8x or 12x are seldom cabled so. */
 static Rate best_of(const Port *port, unsigned widths, unsigned speeds, Rate usual)
 {
     Width widest = is_split_link(port, usual) ? WIDTH_2X : MAX(usual.width, WIDTH_4X);
