@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.changes import LEAF0, LEAF1, SET, change, events, phys, port_info, wait_for_phys
-from support.lab import KEEP_LIMITS, topology
+from support.lab import KEEP_LIMITS, PATIENT, topology
 from support.paths import IBCONSOLE
 from support.program import wait_until
 
@@ -114,6 +114,12 @@ def test_after_silence_the_port_is_read_back_by_another_route(lab):
     process.send_signal(signal.SIGCONT)
     assert "done, now Down/Disabled" in process.communicate()[0]
     assert lab.sets() == {SET: 1}
+
+
+def test_no_timeout_is_waited_for_on_a_route_that_the_set_has_cut(lab):
+    """The switch was found through one of these links, and is then read through the last."""
+    process = lab.popen(IBCONSOLE, *PATIENT, "disable", "pod00-leaf01", "5-7", "--yes", "--force")
+    assert process.wait(50) == 0
 
 
 def test_set_that_cuts_our_own_path_says_so(start_lab):

@@ -238,8 +238,14 @@ static void written(void *data)
         job->last_set = g_get_monotonic_time();
     else
         record_outcome(job, step);
-    survey_add_port(survey_new(job->engine, PRIORITY_OPERATOR, 0, next_step, job),
-                    step_port(job, step));
+
+    /* The explorer's route to the port may cross its link. Then the other end says at once what
+     * would else take a timeout to learn. */
+    Port *port = step_port(job, step);
+    Survey *survey = survey_new(job->engine, PRIORITY_OPERATOR, 0, next_step, job);
+    survey_add_port(survey, port);
+    if (port->peer && node_is_switch(port->peer->node))
+        survey_add_port(survey, port->peer);
 }
 
 static void take_step(Job *job)
