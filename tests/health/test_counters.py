@@ -4,6 +4,7 @@ import re
 import pytest
 
 from support.dumps import small_cluster
+from support.lab import PATIENT
 from support.program import wait_until
 
 LEAF = "pod00-leaf00"
@@ -110,7 +111,7 @@ def test_reads_on_after_the_sm_has_died(lab):
 def test_sends_no_more_than_it_must(start_lab):
     lab = start_lab("fattree:16x1", "--latency", "2000")
     lab.counts(reset=True)
-    rows = lab.ibconsole.json("-t", "60000", "counters")
+    rows = lab.ibconsole.json(*PATIENT, "counters")
     counts = lab.counts()
     assert counts["performance Get ClassPortInfo"] == len({row["node_guid"] for row in rows})
     assert counts["performance Get PortCountersExtended"] == len(rows)
@@ -119,7 +120,7 @@ def test_sends_no_more_than_it_must(start_lab):
     assert not lab.sets()
 
     lab.counts(reset=True)
-    assert len(lab.ibconsole.json("-t", "60000", "counters", "node00005")) == 2
+    assert len(lab.ibconsole.json(*PATIENT, "counters", "node00005")) == 2
     assert lab.counts()["performance Get PortCountersExtended"] == 2
 
 

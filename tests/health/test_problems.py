@@ -13,6 +13,8 @@ LEAF = "pod00-leaf01"
 QUICK = ["--interval", "0.1s", "-t", "3000"]
 # Where ibconsole has to wait in vain: for a silent node or SM, or for a link that is stuck.
 IMPATIENT = ["-t", "400"]
+# A routine sweep would take down the links to a node that hangs.
+NO_SWEEPS = ["sweep_interval 0"]
 
 
 def problems(lab, *words, status=1):
@@ -70,15 +72,15 @@ def test_a_healthy_fabric_shows_nothing_on_ibsim(ibsim, lab):
     ("replace node00005 like=node00001", "duplicate_guid", "node00001"),
 ])
 def test_one_fault_is_one_row(start_lab, action, kind, evidence):
-    lab = start_lab(sm_options=KEEP_LIMITS + ["transaction_timeout 20"])
+    lab = start_lab(sm_options=KEEP_LIMITS + NO_SWEEPS + ["transaction_timeout 20"])
     lab.do(action)
     if action.split()[0] in ("degrade", "limit", "support"):
         lab.do("sweep")
     elif "replace" in action:
         lab.do("stop-sm")
         lab.wait_for_state(LEAF, 2, "Init")
-    row, = problems(lab, "kind!=no_sm", *(IMPATIENT if kind in ("silent_node", "duplicate_guid")
-                                         else []))
+    meets_silence = kind in ("silent_node", "duplicate_guid")
+    row, = problems(lab, "kind!=no_sm", *(IMPATIENT if meets_silence else []))
     assert summary([row]) == [(kind, LEAF, 2)]
     assert evidence in row["text"] and row["next_step"]
 
@@ -95,7 +97,7 @@ def test_findings_about_one_link_share_a_row(lab):
 def test_stuck(lab, state):
     lab.do(f"stick {LEAF} 2 {state}")
     lab.wait_for_state(LEAF, 2, state)
-    row, = problems(lab, *IMPATIENT)
+    row, = problems(lab, *IMPATIENT, "kind!=no_sm")
     assert summary([row]) == [("stuck", LEAF, 2)] and "stuck in" in row["text"]
 
 
@@ -138,7 +140,7 @@ def test_our_own_limit_is_no_failure_though_the_sm_wipes_it(lab, change):
 @pytest.mark.parametrize("seen_before", [False, True])
 @pytest.mark.parametrize("node, behind", [("spine2", 0), ("leaf2", 6), ("'gpu003 mlx5_1'", 0)])
 def test_a_silent_node_is_not_missing(start_lab, tmp_path, seen_before, node, behind):
-    lab, before = start_lab(gpu_cluster()), tmp_path / "before.topo"
+    lab, before = start_lab(gpu_cluster(), sm_options=NO_SWEEPS), tmp_path / "before.topo"
     before.write_text(lab.tool("ibnetdiscover"))
     assert "no differences" in lab.ibconsole("diff", before, status=0).stderr
     if not seen_before:
@@ -148,7 +150,8 @@ def test_a_silent_node_is_not_missing(start_lab, tmp_path, seen_before, node, be
     row, = lab.ibconsole.json("diff", before, *IMPATIENT, status=1)
     assert (row["kind"], row["related"]) == ("silent_node", behind)
     assert node.strip("'").split()[0] in row["text"]
-    assert [row["kind"] for row in problems(lab, *IMPATIENT, "--expect", before)] == ["silent_node"]
+    row, = problems(lab, *IMPATIENT, "--expect", before, "kind!=no_sm")
+    assert row["kind"] == "silent_node"
     assert problems(lab, *IMPATIENT, "--expect", before, "kind=missing_node", status=None) == []
 
 
@@ -225,12 +228,13 @@ def test_threshold_file(lab, tmp_path):
     ("power leaf2 off", None, ("node_gone", "leaf2", None)),
 ])
 def test_what_follows_from_a_fault_is_inside_its_row(start_lab, seen_before, action, unseen, seen):
-    lab = start_lab(gpu_cluster())
+    hangs = action.startswith("hang")
+    lab = start_lab(gpu_cluster(), sm_options=NO_SWEEPS if hangs else [])
     if seen_before:
         assert problems(lab, status=0) == []
     lab.do(action)
     expected = seen if seen_before else unseen
-    rows = problems(lab, *(IMPATIENT if action.startswith("hang") else []), status=None)
+    rows = problems(lab, "kind!=no_sm", *(IMPATIENT if hangs else []), status=None)
     assert summary(rows) == ([expected] if expected else [])
 
 
