@@ -1,7 +1,7 @@
 /* The file that says how a fabric should be cabled. */
 #pragma once
 
-#include "backend/fabric/cabling/diff.h"
+#include "backend/fabric/problems/cabling/diff.h"
 
 #define PLAN_MAX_ROWS 1000000
 

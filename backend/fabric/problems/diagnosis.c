@@ -1,7 +1,7 @@
 #include "backend/fabric/problems/diagnosis.h"
 
-#include "backend/fabric/cabling/diff.h"
 #include "backend/fabric/problems/acks.h"
+#include "backend/fabric/problems/cabling/diff.h"
 #include "backend/fabric/problems/checks/checks.h"
 
 typedef struct {

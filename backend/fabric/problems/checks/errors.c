@@ -174,8 +174,7 @@ static bool is_worth_a_look(const Audit *audit, const Port *port)
 
 void check_errors(Audit *audit)
 {
-    FOR_EACH_UNSETTLED(audit, node)
-    {
+    FOR_EACH_UNSETTLED(audit, node) {
         FOR_EACH_PORT(node, port) {
             const PortCounters *counters = port_counters(port);
 

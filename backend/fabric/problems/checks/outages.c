@@ -120,8 +120,7 @@ static void check_gone_nodes(Audit *audit, GHashTable *causes)
     Island island = {nodes, edges};
 
     for (unsigned pass = 0; pass < 2; pass++) {
-        FOR_EACH_UNSETTLED(audit, node)
-        {
+        FOR_EACH_UNSETTLED(audit, node) {
             if (node->facts.presence != NODE_GONE || seen[node->index] ||
                 (!pass && !node_is_switch(node)))
                 continue;
@@ -245,8 +244,7 @@ void check_outages(Audit *audit)
     g_autoptr(GHashTable) causes = find_silent_switches(audit);
 
     check_gone_nodes(audit, causes);
-    FOR_EACH_UNSETTLED(audit, node)
-    {
+    FOR_EACH_UNSETTLED(audit, node) {
         if (!node_is_present(node))
             continue;
         check_unread_ports(audit, node);

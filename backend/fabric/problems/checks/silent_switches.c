@@ -100,8 +100,7 @@ GHashTable *find_silent_switches(Audit *audit)
     g_autofree bool *has_silent = g_new0(bool, audit->fabric->nodes->len);
     unsigned count = 0;
 
-    FOR_EACH_UNSETTLED(audit, node)
-    {
+    FOR_EACH_UNSETTLED(audit, node) {
         FOR_EACH_PORT(node, port)
             has_silent[node->index] |= is_unclaimed(&search, port);
         count += has_silent[node->index];

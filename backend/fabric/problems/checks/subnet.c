@@ -30,9 +30,9 @@ static bool sm_may_be_out_of_sight(const Audit *audit)
     if (!lid || fabric_port_by_lid(audit->fabric, lid))
         return false;
     FOR_EACH_UNSETTLED(audit, node)
-    FOR_EACH_PORT(node, port)
-        if (node_is_present(node) && (port->facts.obstacle || is_unread(audit, port)))
-            return true;
+        FOR_EACH_PORT(node, port)
+            if (node_is_present(node) && (port->facts.obstacle || is_unread(audit, port)))
+                return true;
     return false;
 }
 
@@ -190,10 +190,10 @@ void check_subnet(Audit *audit)
         return;
     check_managers(audit, ends);
     FOR_EACH_UNSETTLED(audit, node)
-    if (node_is_switch(node))
-        check_stuck_switch(audit, node);
+        if (node_is_switch(node))
+            check_stuck_switch(audit, node);
     FOR_EACH_UNSETTLED(audit, node)
-    FOR_EACH_PORT(node, port)
-        if (link_is_stuck(audit, port) && port_key_end(port) == port)
-            report_stuck_link(audit, port);
+        FOR_EACH_PORT(node, port)
+            if (link_is_stuck(audit, port) && port_key_end(port) == port)
+                report_stuck_link(audit, port);
 }

@@ -1,4 +1,4 @@
-#include "backend/fabric/cabling/match.h"
+#include "backend/fabric/problems/cabling/match.h"
 
 #include "backend/fabric/names.h"
 

@@ -1,4 +1,4 @@
-#include "backend/fabric/cabling/plan_fabric.h"
+#include "backend/fabric/problems/cabling/plan_fabric.h"
 
 #include "backend/fabric/error.h"
 #include "backend/fabric/names.h"

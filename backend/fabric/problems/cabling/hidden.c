@@ -1,4 +1,4 @@
-#include "backend/fabric/cabling/hidden.h"
+#include "backend/fabric/problems/cabling/hidden.h"
 
 #include "backend/fabric/port.h"
 

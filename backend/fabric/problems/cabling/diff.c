@@ -1,9 +1,9 @@
-#include "backend/fabric/cabling/diff.h"
+#include "backend/fabric/problems/cabling/diff.h"
 
-#include "backend/fabric/cabling/hidden.h"
-#include "backend/fabric/cabling/plan_fabric.h"
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
+#include "backend/fabric/problems/cabling/hidden.h"
+#include "backend/fabric/problems/cabling/plan_fabric.h"
 
 typedef struct {
     Match match;

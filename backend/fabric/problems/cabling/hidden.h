@@ -1,7 +1,7 @@
 /* Expected nodes that are not known to be missing: silent ones, and what lies behind them. */
 #pragma once
 
-#include "backend/fabric/cabling/match.h"
+#include "backend/fabric/problems/cabling/match.h"
 
 /* The fabric's port for an expected one, if its link is up and nothing can be read behind it. */
 const Port *silent_port(const Match *match, const Port *expected);
