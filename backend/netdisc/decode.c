@@ -101,9 +101,15 @@ static bool connect_cable(Fabric *fabric, const Cable *cable, bool fdr10_was_ask
     if (!node || !cable->peer_number || cable->peer_number > node->port_count)
         return false;
     Port *port = cable->port, *peer = &node->ports[cable->peer_number];
-    if (port->peer != peer && (port->peer || peer->peer || port == peer))
+    if (port->peer != peer && (port->peer || peer->peer))
         return false;
-    fabric_link(fabric, port, peer);
+    if (port == peer) {
+        /* A loop-back plug, as the explorer has it. */
+        port->facts.obstacle = OBSTACLE_DUPLICATE;
+        port->former_peer = port;
+    } else {
+        fabric_link(fabric, port, peer);
+    }
     settle_speed(&port->facts, &peer->facts, fdr10_was_asked);
     fabric_touch_port(fabric, port);
     return true;

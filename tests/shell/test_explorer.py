@@ -110,6 +110,15 @@ def test_loop_back_cables(start_lab):
             for row in lab.ibconsole.json("ports", "node=s")] == [1, 3, 2, 5, 4, None]
 
 
+def test_a_loop_back_plug_spoils_no_way_of_reading(start_lab, tmp_path):
+    lab = start_lab(topology([("a", 1, "s", 1)], {"s": 2}), sm=False,
+                    before=["training 0", "plug s 2 s 2"])
+    lab.wait_for_state("s", 2, "Init")
+    lab.tool("ibnetdiscover", *PATIENT, "--cache", tmp_path / "cache")
+    for way in [], ["--discovery", "ibnetdisc"], ["--load-cache", tmp_path / "cache"]:
+        assert "linked to itself" in lab.ibconsole("problems", *PATIENT, *way, status=1).stdout
+
+
 def test_two_adapters_back_to_back(start_lab):
     assert len(links(start_lab(topology([("a", 1, "b", 1)], {}), sm=False))) == 1
 
@@ -202,5 +211,5 @@ def test_what_libibnetdisc_could_not_read_is_not_just_called_silent(start_lab):
 
 def test_libibnetdisc_is_given_the_key_from_guid2mkey(start_lab):
     lab = start_lab(sm_options=["m_key 0x5ec2e7", "m_key_protection_level 2"])
-    assert len(links(lab, "--discovery", "ibnetdisc",
+    assert len(links(lab, *PATIENT, "--discovery", "ibnetdisc",
                      "--guid2mkey", lab.folder / "opensm/guid2mkey")) == 32

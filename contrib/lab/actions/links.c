@@ -36,8 +36,8 @@ static void plug(Action *action)
     LabPort *peer = action->words->len ? action_port(action) : port ? port->last_peer : NULL;
     if (!action_ready(action))
         return;
-    if (!peer || peer == port)
-        action_fail(action, "name another port for the cable's far end");
+    if (!peer)
+        action_fail(action, "name a port for the cable's far end");
     else if (port->peer != peer)
         link_plug(port, peer);
 }
@@ -197,7 +197,8 @@ static void show(Action *action)
 
 const ActionKind link_actions[] = {
     {"unplug", "NODE PORT", "Pull the cable.", unplug},
-    {"plug", "NODE PORT [NODE PORT]", "Put the cable back, or run one to another port.", plug},
+    {"plug", "NODE PORT [NODE PORT]",
+     "Put the cable back, or run one to any port, itself included.", plug},
     {"disable", "NODE PORT", "Disable the port, as from the switch's own console.", disable},
     {"enable", "NODE PORT", "Enable it again.", enable},
     {"flap", "NODE PORT [times=N] [down=MS] [up=MS]",
