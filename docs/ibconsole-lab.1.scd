@@ -73,7 +73,7 @@ A _rate_ is a width, a speed or both: 1x, SDR, 1xSDR. *none* undoes it.
 
 *unplug* _node port_++
 *plug* _node port_ [_node port_]
-	Pull a cable; put it back, or run one to another port.
+	Pull a cable; put it back, or run one to any port, itself included.
 
 *disable*|*enable* _node port_
 	As from the switch's own console.

@@ -148,7 +148,7 @@ def test_bad_actions_change_nothing(lab):
         ("unplug admin 2", "no port 2"),
         ("unplug adm 1", 'no node "adm"'),
         ("unplug pod00-spine00 8", "no cable"),
-        ("plug admin 1 admin 1", "another port"),
+        ("plug pod00-spine00 8", "name a port"),
         ("degrade admin 1 3x", "not a rate"),
         ("traffic admin 1 101", "from 0 to 100"),
         ("counters admin 1 errors=1", "symbol_errors"),
