@@ -20,14 +20,14 @@ PATIENCE = 120
 
 
 class Console:
-    def __init__(self, lab):
+    def __init__(self, lab, *options):
         self.fd, far = os.openpty()
         fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
         self._marks = itertools.cycle("αβγδ")
         self.output = b""
         self.started = time.perf_counter()
         self.process = subprocess.Popen(
-            [IBCONSOLE], stdin=far, stdout=far, stderr=far, start_new_session=True,
+            [IBCONSOLE, *options], stdin=far, stdout=far, stderr=far, start_new_session=True,
             env={**lab.env, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8",
                  "XDG_STATE_HOME": str(lab.folder / "history")})
         os.close(far)

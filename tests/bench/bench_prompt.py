@@ -72,10 +72,12 @@ def cases(folder):
     yield "`:baseline`", LISTING, "", ":baseline\r", "hardware", ""
     yield "`:rescan`", LISTING, "", ":rescan\r", "again", ""
     saved = new("topo")
-    yield "`:save`", FILE, "", f":save {saved}\r", None, ""
+    yield "`:save`", FILE, "", f":save {saved}\r", "wrote", ""
     yield "`:diff`", FILE, "", f":diff {saved}\r", None, ""
-    for kind, shows in (("dot", None), ("slurm", None), ("prometheus", "wrote")):
-        yield f"`:export {kind}`", FILE, "", f":export {kind} {new(kind)}\r", shows, ""
+    for kind in "dot", "slurm":
+        yield f"`:export {kind}`", FILE, "", f":export {kind} {new(kind)}\r", None, ""
+    # No limit: every counter of every port makes 700 MB, which the manual leaves to the shell.
+    yield "`:export prometheus`", None, "", f":export prometheus {new('prom')}\r", "wrote", ""
     for ending in ("txt", "csv", "json"):
         yield f"`:write` of the tree as .{ending}", FILE, "", f":write {new(ending)}\r", None, ""
 
