@@ -27,6 +27,7 @@ typedef struct {
     Port *port;
     Gate *gate; /* the one that waits for this step */
     Transaction *transaction;
+    unsigned known_at;   /* the explorer's `reroutes` when its route was last known to be good */
     uint8_t kind;        /* StepKind */
     bool traced : 1;     /* its route has just been checked hop by hop: believe what comes */
     bool rechecked : 1;  /* what its answer contradicted has been read again */
@@ -38,6 +39,8 @@ typedef struct {
 typedef struct {
     Engine *engine;
     Reach *reach;
+    unsigned reroutes;    /* how often the routes were made anew */
+    GHashTable *moved_at; /* that count when a node last came to be entered by another link */
     GQueue queues[PRIORITY_COUNT][2]; /* of Step; the second is budgeted */
     GQueue sent;
     GHashTable *busy_nodes;
@@ -85,6 +88,8 @@ void steps_reroute(Explorer *explorer);
 void gate_verify(Step *step);
 /* The step met silence or a stranger: queues it again once the route has been traced. */
 void gate_trace(Step *step);
+/* The step's route has changed since it was checked: it, or its gate, starts over. */
+void gate_verify_anew(Step *step);
 void gate_identity_failed(Gate *gate);
 void gate_step_ended(Gate *gate);
 void gate_free(Gate *gate);

@@ -18,6 +18,7 @@ static Step *follow_with(Step *step, StepKind kind, Port *port)
 {
     Step *next = step_new(step->survey, kind, port);
 
+    next->known_at = step->known_at;
     step_queue(next);
     return next;
 }

@@ -39,6 +39,7 @@ static void open_gate(Gate *gate)
         Step *step = g_queue_pop_tail_link(&gate->waiting)->data;
 
         step->traced = gate->tracing;
+        step->known_at = gate->survey->explorer->reroutes;
         step_queue(step);
     }
     g_hash_table_remove(gate->survey->gates, gate->target);
@@ -134,4 +135,15 @@ void gate_verify(Step *step)
 void gate_trace(Step *step)
 {
     wait_at_gate(step, true);
+}
+
+void gate_verify_anew(Step *step)
+{
+    if (!step->gate) {
+        gate_verify(step);
+        return;
+    }
+    step->gate->checks = 0;
+    step->gate->tracing = false;
+    step_end(step);
 }

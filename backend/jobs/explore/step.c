@@ -35,6 +35,7 @@ Step *step_new(Survey *survey, StepKind kind, Port *port)
     Step *step = g_new(Step, 1);
 
     *step = (Step){.link.data = step, .survey = survey, .kind = kind, .port = port};
+    step->known_at = survey->explorer->reroutes;
     survey->open_steps++;
     count_port(step, &survey->explorer->engine->fabric->status.ports_found);
     return step;
@@ -158,6 +159,21 @@ static void send_step(Explorer *explorer, Step *step, MadRequest *request)
     g_queue_push_tail_link(&explorer->sent, &step->link);
 }
 
+/* Of a step that has a route. The new one runs over links that nobody may have read for a while. */
+static bool was_rerouted(const Explorer *explorer, const Step *step)
+{
+    const Port *port = step->port;
+
+    if (step->known_at == explorer->reroutes || !port || port == explorer->engine->fabric->origin)
+        return false;
+
+    const Node *node = node_is_switch(port->node) ? port->node : port->peer->node;
+    for (const Port *entry; (entry = reach_entry(explorer->reach, node)); node = entry->node)
+        if (GPOINTER_TO_UINT(g_hash_table_lookup(explorer->moved_at, node)) > step->known_at)
+            return true;
+    return false;
+}
+
 /* False if the step needed no sending, or has to wait for its node. */
 static bool try_step(Explorer *explorer, Step *step)
 {
@@ -173,6 +189,10 @@ static bool try_step(Explorer *explorer, Step *step)
         if (step->kind == STEP_PEER && !port->peer && reach_has_node(explorer->reach, port->node))
             link_obstruct(step->survey, port, OBSTACLE_TOO_FAR);
         step_end(step);
+        return false;
+    }
+    if (was_rerouted(explorer, step)) {
+        gate_verify_anew(step);
         return false;
     }
 

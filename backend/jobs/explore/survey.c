@@ -19,6 +19,7 @@ static void *explorer_create(Engine *engine)
     explorer->engine = engine;
     explorer->reach = reach_new(engine->fabric, engine->fabric->origin, NULL);
     explorer->surveys = g_hash_table_new_full(NULL, NULL, survey_free, NULL);
+    explorer->moved_at = g_hash_table_new(NULL, NULL);
     steps_init(explorer);
     return explorer;
 }
@@ -29,6 +30,7 @@ static void explorer_destroy(void *service)
 
     steps_clear(explorer);
     g_hash_table_unref(explorer->surveys);
+    g_hash_table_unref(explorer->moved_at);
     reach_free(explorer->reach);
     g_free(explorer);
 }
@@ -61,9 +63,13 @@ bool explorer_ask(Engine *engine, const Port *port, Priority priority, uint16_t 
 void explorer_adopt_fabric(Engine *engine)
 {
     Explorer *explorer = explorer_of(engine);
+    g_autoptr(Reach) former = explorer->reach;
 
-    reach_free(explorer->reach);
     explorer->reach = reach_new(engine->fabric, engine->fabric->origin, NULL);
+    explorer->reroutes++;
+    FOR_EACH_NODE(engine->fabric, node)
+        if (reach_entry(former, node) != reach_entry(explorer->reach, node))
+            g_hash_table_insert(explorer->moved_at, node, GUINT_TO_POINTER(explorer->reroutes));
     steps_reroute(explorer);
 }
 
