@@ -273,7 +273,11 @@ static void follow_link(Step *step, const PortFacts *before)
     bool asked = step->ask_peer || (step->survey->flags & SURVEY_PEERS && !step->gate &&
                                     (!port->peer || port_key_end(port) == port));
 
-    if (step->unanswered && step->traced && !retrained) {
+    /* A link that was retraining gets another chance, but not for ever. */
+    if (step->unanswered && retrained)
+        link_note_upset(step->survey, port);
+    if (step->unanswered &&
+        ((step->traced && !retrained) || link_is_restless(step->survey, port))) {
         link_obstruct(step->survey, port, OBSTACLE_SILENT);
         return;
     }
