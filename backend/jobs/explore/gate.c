@@ -32,14 +32,15 @@ static void check(Gate *gate, StepKind kind, Port *port)
     step_queue(step);
 }
 
-/* Steps whose node is out of reach end when their turn comes. */
-static void open_gate(Gate *gate)
+/* Steps whose node is out of reach end when their turn comes, or start over if it is back. */
+static void open_gate(Gate *gate, bool is_verified)
 {
     while (gate->waiting.tail) {
         Step *step = g_queue_pop_tail_link(&gate->waiting)->data;
 
-        step->traced = gate->tracing;
-        step->known_at = gate->survey->explorer->reroutes;
+        step->traced = is_verified && gate->tracing;
+        if (is_verified)
+            step->known_at = gate->survey->explorer->reroutes;
         step_queue(step);
     }
     g_hash_table_remove(gate->survey->gates, gate->target);
@@ -80,7 +81,7 @@ void gate_step_ended(Gate *gate)
     if (suspect && !suspect->peer)
         ask_neighbours(gate->survey, suspect);
     if (!reach_route(gate->survey->explorer->reach, gate->target, &route)) {
-        open_gate(gate);
+        open_gate(gate, false);
         return;
     }
     if (!route_equal(&route, &gate->route)) {
@@ -90,7 +91,7 @@ void gate_step_ended(Gate *gate)
     }
 
     if (gate->checks == (gate->tracing ? 2U * route.hops : 1)) {
-        open_gate(gate);
+        open_gate(gate, true);
     } else if (gate->tracing) {
         Port *exit = exit_at(gate, gate->checks / 2);
 
