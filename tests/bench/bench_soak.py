@@ -16,7 +16,7 @@ SECONDS = 1800
 SAMPLES = 15
 STEPS_PER_SECOND = 3
 LOSS_PERCENT = 1
-REPORTS_PER_STEP = 15  # all different, so that the log of events fills in the first half
+REPORTS_PER_STEP = 15  # of different traps, so that the log of events fills in the first half
 
 KEYS = ["1", "+", "PgDn", "d", "p", "b", "!", "!", "-", "2", "Down", "d", "3", "s", "4", "PgUp",
         "End", "5", "Down", "6", "Right", "L", "?", "Escape"]
@@ -45,7 +45,7 @@ class Soak:
         """In the background, since a lost Report holds its sender up."""
         numbers = range(self.reports, self.reports + REPORTS_PER_STEP)
         self.senders.submit(self.attempt,
-                            *(f"report admin 4000 details={number:08x}" for number in numbers))
+                            *(f"report admin {4000 + number % 20000}" for number in numbers))
         self.reports += REPORTS_PER_STEP
 
     def vary_counters(self):

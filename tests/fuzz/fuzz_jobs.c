@@ -207,6 +207,7 @@ static void check_recovery(Run *run)
     pass_for(run, 15 * G_TIME_SPAN_SECOND);
     submit(run, rescan_request_new());
     await_requests(run);
+    pass_for(run, G_TIME_SPAN_SECOND); /* new nodes are read by the survey that found them */
     picture_check_true(run->engine->fabric, run->subnet);
 }
 
