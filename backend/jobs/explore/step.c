@@ -167,7 +167,7 @@ static bool was_rerouted(const Explorer *explorer, const Step *step)
     if (step->known_at == explorer->reroutes || !port || port == explorer->engine->fabric->origin)
         return false;
 
-    const Node *node = node_is_switch(port->node) ? port->node : port->peer->node;
+    const Node *node = port->peer && !node_is_switch(port->node) ? port->peer->node : port->node;
     for (const Port *entry; (entry = reach_entry(explorer->reach, node)); node = entry->node)
         if (GPOINTER_TO_UINT(g_hash_table_lookup(explorer->moved_at, node)) > step->known_at)
             return true;
