@@ -2,7 +2,6 @@
 import itertools
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,8 +24,7 @@ COMMANDS = ["ports state!=Active", "problems", "events --since 1m", "counters", 
 
 
 class Soak:
-    def __init__(self, lab, terminal, senders):
-        self.senders = senders
+    def __init__(self, lab, terminal):
         self.lab, self.terminal, self.chaos = lab, terminal, Chaos(lab, seed=11)
         self.keys, self.commands = itertools.cycle(KEYS), itertools.cycle(COMMANDS)
         self.steps = self.faults = self.replaced = self.reports = self.restarts = 0
@@ -42,11 +40,11 @@ class Soak:
                 self.replaced += line.startswith("replace")
 
     def report(self):
-        """In the background, since a lost Report holds its sender up."""
+        """Without loss meanwhile, since a lost Report would hold its sender up."""
         numbers = range(self.reports, self.reports + REPORTS_PER_STEP)
-        self.senders.submit(self.attempt,
-                            *(f"report admin {4000 + number % 20000}" for number in numbers))
-        self.reports += REPORTS_PER_STEP
+        said = self.lab.do_all(["drop 0", *(f"report admin {4000 + n % 20000}" for n in numbers),
+                                f"drop {LOSS_PERCENT}"])
+        self.reports += said.count("answered 1")
 
     def vary_counters(self):
         random = self.chaos.random
@@ -87,9 +85,9 @@ class Soak:
 
 def run(bench):
     seconds = 30 if bench.quick else SECONDS
-    with Lab("fattree:8x4") as lab, ThreadPoolExecutor(8) as senders, \
+    with Lab("fattree:8x4") as lab, \
             console(bench, lab, "soak", "set journal-size 1000000") as terminal:
-        soak, memory, descriptors = Soak(lab, terminal, senders), [], []
+        soak, memory, descriptors = Soak(lab, terminal), [], []
         start = time.monotonic()
         lab.do("drop", LOSS_PERCENT)
         for sample in range(1, SAMPLES + 1):
