@@ -1,6 +1,7 @@
 """What the patrol finds when no trap tells."""
 import pytest
 
+from support.lab import topology
 from support.program import wait_until
 from support.watcher import QUICK_PATROL, journal, wait_for_event
 
@@ -81,3 +82,11 @@ def test_it_does_not_wipe_what_a_save_has_just_learnt(start_lab, console, tmp_pa
     screen.command(f"save {tmp_path / 'dump'}")
     wait_until((tmp_path / "dump").exists, "the dump")
     assert (tmp_path / "dump").read_text().count("enhanced port 0") == 7
+
+
+@pytest.mark.parametrize("here, there", [("a", "b"), ("b", "a")])
+def test_it_visits_the_other_of_two_adapters_back_to_back(start_lab, watch, here, there):
+    lab = start_lab(topology([("a", 1, "b", 1)], {}), "--at", here, sm=False)
+    watch(lab, QUICK_PATROL, live=False)
+    lab.do("describe", there, "renamed")
+    wait_for_event('is now called "renamed"')

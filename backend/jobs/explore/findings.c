@@ -266,12 +266,18 @@ static bool link_differs(const PortFacts *a, const PortFacts *b)
            (a->speed != b->speed && !a->speed_uncertain && !b->speed_uncertain);
 }
 
+/* Each link is checked from one end. Of two adapters back to back, only ours is visited. */
+static bool is_the_end_that_asks(const Port *port)
+{
+    return !port->peer || !node_is_switch(port->peer->node) || port_key_end(port) == port;
+}
+
 static void follow_link(Step *step, const PortFacts *before)
 {
     Port *port = step->port;
     bool retrained = port->facts.state < before->state || before->state <= STATE_DOWN;
-    bool asked = step->ask_peer || (step->survey->flags & SURVEY_PEERS && !step->gate &&
-                                    (!port->peer || port_key_end(port) == port));
+    bool asked = step->ask_peer ||
+                 (step->survey->flags & SURVEY_PEERS && !step->gate && is_the_end_that_asks(port));
 
     /* A link that was retraining gets another chance, but not for ever. */
     if (step->unanswered && retrained)
