@@ -4,6 +4,7 @@
 #include "backend/fabric/names.h"
 #include "backend/fabric/port.h"
 #include "backend/files/dump/dump.h"
+#include "backend/files/dump/scan.h"
 #include "backend/netdisc/child.h"
 
 #include <string.h>
@@ -103,13 +104,10 @@ static bool connect_cable(Fabric *fabric, const Cable *cable, bool fdr10_was_ask
     Port *port = cable->port, *peer = &node->ports[cable->peer_number];
     if (port->peer != peer && (port->peer || peer->peer))
         return false;
-    if (port == peer) {
-        /* A loop-back plug, as the explorer has it. */
-        port->facts.obstacle = OBSTACLE_DUPLICATE;
-        port->former_peer = port;
-    } else {
+    if (port == peer)
+        port_record_claim(port, port); /* a loop-back plug, as the explorer has it */
+    else
         fabric_link(fabric, port, peer);
-    }
     settle_speed(&port->facts, &peer->facts, fdr10_was_asked);
     fabric_touch_port(fabric, port);
     return true;
