@@ -4,6 +4,7 @@
 #include "backend/store/store.h"
 #include "backend/subnet/past.h"
 #include "backend/tables/history.h"
+#include "backend/text/text.h"
 #include "backend/text/times.h"
 
 /* More could not be sorted or filtered between two keys. */
@@ -57,13 +58,23 @@ static void follow_filter_of_views(Call *call)
 {
     const FrontEnd *front_end = call->session->front_end;
     const char *text = front_end->filter ? front_end->filter(call->session) : NULL;
-    Filter *filter = text && !call->arg_count ? filter_parse(&history_table, text, NULL) : NULL;
+    g_auto(GStrv) words = text && !call->arg_count ? text_split_words(text, NULL) : NULL;
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
+    for (char **word = words; word && *word; word++) {
+        if (filter_word_suits(&history_table, *word))
+            g_ptr_array_add(kept, *word);
+        else
+            call_say(call, SEVERITY_WARNING, "%s does not apply to the history", *word);
+    }
+    g_ptr_array_add(kept, NULL);
+
+    Filter *filter = kept->len > 1 ? filter_new(&history_table, (char **)kept->pdata, NULL) : NULL;
     if (!filter)
         return;
     filter_free(call->query->filter);
     call->query->filter = filter;
-    call_say(call, SEVERITY_INFO, "filter: %s", text);
+    call_say(call, SEVERITY_INFO, "filter: %s", filter_text(filter));
 }
 
 void run_history(Call *call)

@@ -82,6 +82,13 @@ Filter *filter_parse(const Table *table, const char *line, GError **error)
     return words ? filter_new(table, words, error) : NULL;
 }
 
+bool filter_word_suits(const Table *table, char *word)
+{
+    g_autoptr(Filter) filter = filter_new(table, (char *[]){word, NULL}, NULL);
+
+    return filter;
+}
+
 void filter_free(Filter *filter)
 {
     if (!filter)

@@ -13,6 +13,9 @@ Filter *filter_new(const Table *table, char *const *words, GError **error);
 /* From a line as it is typed. */
 Filter *filter_parse(const Table *table, const char *line, GError **error);
 
+/* Whether the word would do in a filter of the table. */
+bool filter_word_suits(const Table *table, char *word);
+
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 

@@ -65,14 +65,14 @@ static PortId subject(Session *session)
 {
     Screen *screen = screen_of(session);
 
-    return screen->running ? view_selected_port(screen_subject_view(screen)) : 0;
+    return screen->running ? screen_selected_port(screen) : 0;
 }
 
 static const char *shared_filter(Session *session)
 {
     Screen *screen = screen_of(session);
 
-    return screen->running ? screen->tabs[screen->tab]->filter_text : NULL;
+    return screen->running ? screen_filter(screen) : NULL;
 }
 
 static void jump(Session *session, const Port *port)

@@ -1,4 +1,5 @@
 #include "backend/fabric/event_log.h"
+#include "backend/jobs/request.h"
 #include "backend/subnet/health.h"
 #include "backend/subnet/require.h"
 #include "tui/console/fabric_tabs.h"
@@ -95,30 +96,25 @@ static gboolean on_settled(void *data)
     return G_SOURCE_REMOVE;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return (*(const PortId *)a > *(const PortId *)b) - (*(const PortId *)a < *(const PortId *)b);
-}
-
 /* A folded switch shows none of its ports, so only the selected one is read as a whole. */
 static GArray *ports_in_sight(Screen *screen)
 {
     GArray *ports = view_visible_ports(screen_main_view(screen));
-    PortId selected = view_selected_port(screen_subject_view(screen));
+    PortId selected = screen_selected_port(screen);
+    const Fabric *fabric = screen->session->subnet->fabric;
 
     for (unsigned i = ports->len; i-- > 0;) {
         PortId id = g_array_index(ports, PortId, i);
-        if (id == selected || !fabric_port(screen->session->subnet->fabric, id)->number)
+        if (id == selected || !fabric_port(fabric, id)->number)
             g_array_remove_index_fast(ports, i);
     }
     if (selected)
         g_array_append_val(ports, selected);
     /* The details show both ends. */
-    PortId far =
-        selected ? port_id(fabric_port(screen->session->subnet->fabric, selected)->peer) : 0;
+    PortId far = selected ? port_id(fabric_port(fabric, selected)->peer) : 0;
     if (far && screen->details_shown)
         g_array_append_val(ports, far);
-    g_array_sort(ports, compare_ids);
+    port_ids_sort(ports);
     return ports;
 }
 
@@ -131,7 +127,7 @@ static void watch_ports_in_sight(Loop *loop)
         (!ports->len || memcmp(ports->data, before->data, ports->len * sizeof(PortId)) == 0);
     const Query *query = screen_main_view(screen)->query;
     DataSet data = query ? query_data(query) : 0;
-    PortId detailed = screen->details_shown ? view_selected_port(screen_subject_view(screen)) : 0;
+    PortId detailed = screen->details_shown ? screen_selected_port(screen) : 0;
 
     same &= data == loop->watched_data && detailed == loop->detailed;
     loop->watched_data = data;

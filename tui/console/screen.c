@@ -106,6 +106,16 @@ View *screen_focused_view(const Screen *screen)
     return screen->focus == PANE_DETAILS ? screen->details : screen_subject_view(screen);
 }
 
+PortId screen_selected_port(const Screen *screen)
+{
+    return view_selected_port(screen_subject_view(screen));
+}
+
+const char *screen_filter(const Screen *screen)
+{
+    return screen->tabs[screen->tab]->filter_text;
+}
+
 /* The view that is being searched or filtered may be about to go. */
 static void stop_typing(Screen *screen)
 {
@@ -189,7 +199,7 @@ static void take_filter(View *view, const char *text)
 void screen_show_tab(Screen *screen, Tab tab)
 {
     stop_typing(screen);
-    take_filter(screen->tabs[tab], screen->tabs[screen->tab]->filter_text);
+    take_filter(screen->tabs[tab], screen_filter(screen));
     g_ptr_array_set_size(screen->results, 0);
     screen->tab = tab;
     screen->focus = PANE_MAIN;
@@ -268,7 +278,7 @@ void screen_suspend(Screen *screen)
         terminal_suspend();
 }
 
-static int compare_ids(const void *a, const void *b, void *fabric)
+static int by_name(const void *a, const void *b, void *fabric)
 {
     const Port *first = fabric_port(fabric, *(const PortId *)a);
     const Port *second = fabric_port(fabric, *(const PortId *)b);
@@ -293,9 +303,9 @@ void screen_selection(Screen *screen, GArray *ports, GArray *out_of_sight)
         if (out_of_sight && !g_hash_table_contains(visible, mark))
             g_array_append_val(out_of_sight, port);
     }
-    g_array_sort_with_data(ports, compare_ids, screen->session->subnet->fabric);
+    g_array_sort_with_data(ports, by_name, screen->session->subnet->fabric);
     if (out_of_sight)
-        g_array_sort_with_data(out_of_sight, compare_ids, screen->session->subnet->fabric);
+        g_array_sort_with_data(out_of_sight, by_name, screen->session->subnet->fabric);
 }
 
 bool binding_is_available(const Session *session, const Binding *binding)

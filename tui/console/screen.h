@@ -97,6 +97,10 @@ void screen_show_subnet(Screen *screen, Subnet *subnet);
 View *screen_main_view(const Screen *screen);
 View *screen_focused_view(const Screen *screen);
 View *screen_subject_view(const Screen *screen);
+PortId screen_selected_port(const Screen *screen);
+
+/* The filter that follows from tab to tab, or NULL. */
+const char *screen_filter(const Screen *screen);
 
 void screen_show_tab(Screen *screen, Tab tab);
 void screen_show_result(Screen *screen, View *view);

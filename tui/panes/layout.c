@@ -48,8 +48,7 @@ static void draw_pane(View *view, Area area, const char *title, bool focused)
 
 static Label details_title(Screen *screen)
 {
-    PortId id = view_selected_port(screen_subject_view(screen));
-    const Port *port = fabric_port(screen->session->subnet->fabric, id);
+    const Port *port = fabric_port(screen->session->subnet->fabric, screen_selected_port(screen));
 
     return !port ? (Label){"Details"} : port->number ? port_label(port) : node_label(port->node);
 }

@@ -221,7 +221,7 @@ void status_line_draw(Screen *screen, Pen pen)
 
     gather(&facts, screen);
 
-    const char *filter = screen->results->len ? NULL : screen->tabs[screen->tab]->filter_text;
+    const char *filter = screen->results->len ? NULL : screen_filter(screen);
     g_autofree char *narrowing = filter ? g_strconcat("filter: ", filter, NULL) : g_strdup("");
     int room = pen_room(&pen) - (filter ? MIN(draw_width(narrowing), COLS / 2) + GAP : 0);
     for (Need need = NEED_LEAST; need < NEED_ALWAYS; need++)

@@ -12,22 +12,15 @@ void view_sort(View *view, void **items, size_t count)
         rows_sort(items, count, view->query->sort, view->query->descending, view->subnet);
 }
 
-static bool table_takes(const Table *table, char *word)
-{
-    g_autoptr(Filter) filter = filter_new(table, (char *[]){word, NULL}, NULL);
-
-    return filter;
-}
-
 static bool is_for_another_tab(const View *view, char *word)
 {
     bool is_tab = false, is_taken = false;
 
-    if (!word_is_condition(word + (*word == '!')) || table_takes(view->query->table, word))
+    if (!word_is_condition(word + (*word == '!')) || filter_word_suits(view->query->table, word))
         return false;
     for (Tab tab = 0; tab < TAB_COUNT; tab++) {
         is_tab |= view == view->screen->tabs[tab];
-        is_taken = is_taken || table_takes(tab_types[tab]->table, word);
+        is_taken = is_taken || filter_word_suits(tab_types[tab]->table, word);
     }
     return is_tab && is_taken;
 }

@@ -158,7 +158,7 @@ void run_close(Call *call)
 
 static const Port *selected_port(Call *call)
 {
-    PortId id = view_selected_port(screen_subject_view(call_screen(call)));
+    PortId id = screen_selected_port(call_screen(call));
 
     if (!id)
         call_fail(call, ERROR_INPUT, "this row is about no port or node of the fabric");
