@@ -14,10 +14,12 @@ shared_module('wide_addresses', 'support/wide_addresses.c',
   dependencies: [dependency('libnl-route-3.0'), cc.find_library('dl')],
   override_options: ['b_sanitize=none'],
 )
-shared_module('own_syslog', 'support/own_syslog.c',
-  name_prefix: '',
-  override_options: ['b_sanitize=none'],
-)
+foreach name : ['own_syslog', 'slow_disk']
+  shared_module(name, 'support' / name + '.c',
+    name_prefix: '',
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
 
 subdir('fuzz')
 subdir('kernel')

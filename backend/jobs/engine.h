@@ -24,8 +24,11 @@ void engine_start_within(Engine *engine, Request *request, RequestDone *done, vo
 /* Takes over the event, writes it to the journal and passes it to the front end. */
 void engine_emit(Engine *engine, Event *event);
 
-/* The same, but the event is on disk when this returns true. If not, it is not passed on. */
-bool engine_emit_durably(Engine *engine, Event *event, GError **error);
+/* Takes over the error, which is NULL if all went well. */
+typedef void Finished(GError *error, void *data);
+
+/* As engine_emit(), and calls `then` when the event is on disk. On an error that may be at once. */
+void engine_emit_durably(Engine *engine, Event *event, Finished *then, void *data);
 
 /* Passes the event to the front end only. */
 void engine_show(Engine *engine, Event *event);

@@ -72,9 +72,9 @@ static void pass_on(Event *event, void *data)
     engine_show(writer->engine, event);
 }
 
-static bool append(EventWriter *writer, const Event *event, bool durable, GError **error)
+static bool append(EventWriter *writer, const Event *event, GError **error)
 {
-    return journal_of(writer, error) && journal_append(writer->journal, event, durable, error);
+    return journal_of(writer, error) && journal_append(writer->journal, event, error);
 }
 
 static void log_failure(EventWriter *writer, const GError *error)
@@ -91,7 +91,7 @@ static void log_gap(EventWriter *writer)
     Event *event = event_new(SEVERITY_WARNING, SOURCE_CONSOLE, EVENT_JOURNAL,
                              "the journal works again, but lacks %u events", writer->unwritten);
 
-    if (append(writer, event, false, NULL)) {
+    if (append(writer, event, NULL)) {
         writer->unwritten = 0;
         pass_on(event, writer);
     } else {
@@ -109,7 +109,7 @@ void engine_emit(Engine *engine, Event *event)
         return;
     }
 
-    bool written = append(writer, event, false, &error);
+    bool written = append(writer, event, &error);
     pass_on(event, writer);
     if (written && writer->unwritten)
         log_gap(writer);
@@ -117,16 +117,43 @@ void engine_emit(Engine *engine, Event *event)
         log_failure(writer, error);
 }
 
-bool engine_emit_durably(Engine *engine, Event *event, GError **error)
+typedef struct {
+    const Journal *journal;
+    int fd;
+    Finished *then;
+    void *data;
+    GError *error;
+} Sync;
+
+static void sync_journal(void *data)
+{
+    Sync *sync = data;
+
+    journal_sync(sync->journal, sync->fd, &sync->error);
+}
+
+static void synced(void *data)
+{
+    g_autofree Sync *sync = data;
+
+    sync->then(sync->error, sync->data);
+}
+
+void engine_emit_durably(Engine *engine, Event *event, Finished *then, void *data)
 {
     EventWriter *writer = event_writer_of(engine);
+    GError *error = NULL;
 
-    if (!append(writer, event, true, error)) {
+    if (!append(writer, event, &error)) {
         event_free(event);
-        return false;
+        then(error, data);
+        return;
     }
     pass_on(event, writer);
-    return true;
+
+    Sync *sync = g_new(Sync, 1);
+    *sync = (Sync){writer->journal, journal_dup(writer->journal), then, data};
+    engine_run_beside(engine, sync_journal, synced, sync);
 }
 
 void event_writer_catch_up(Engine *engine)

@@ -120,7 +120,7 @@ static bool write_whole(Journal *journal, const char *line, GError **error)
     return state_fail(error, "write", journal->path);
 }
 
-bool journal_append(Journal *journal, const Event *event, bool durable, GError **error)
+bool journal_append(Journal *journal, const Event *event, GError **error)
 {
     if (!open_for_writing(journal, error))
         return false;
@@ -128,13 +128,21 @@ bool journal_append(Journal *journal, const Event *event, bool durable, GError *
     g_autofree char *json = event_to_json(event, journal->writer);
     g_autofree char *line =
         g_strconcat(ends_within_a_line(journal->fd) ? "\n" : "", json, "\n", NULL);
-    if (!write_whole(journal, line, error))
-        return false;
-    if (durable && fdatasync(journal->fd) < 0)
-        return state_fail(error, "write", journal->path);
-    if (durable)
-        state_sync_folder(journal->path);
-    return true;
+    return write_whole(journal, line, error);
+}
+
+int journal_dup(const Journal *journal)
+{
+    return fcntl(journal->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+bool journal_sync(const Journal *journal, int fd, GError **error)
+{
+    bool synced = fdatasync(fd) == 0 || state_fail(error, "write", journal->path);
+
+    close_file(&fd);
+    state_sync_folder(journal->path);
+    return synced;
 }
 
 bool journal_read(const char *folder, int64_t since, unsigned limit, JournalReader *reader,

@@ -10,8 +10,13 @@ Journal *journal_new(const char *folder, unsigned rotate_at);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 
-/* Writes the whole line or none of it; with `durable`, through to the disk. */
-bool journal_append(Journal *journal, const Event *event, bool durable, GError **error);
+/* Writes the whole line or none of it. */
+bool journal_append(Journal *journal, const Event *event, GError **error);
+
+/* A descriptor of the file that has the last line. journal_sync() waits until that is on disk and
+ * closes it, and may run on another thread. */
+int journal_dup(const Journal *journal);
+bool journal_sync(const Journal *journal, int fd, GError **error);
 
 /* Takes over the event. */
 typedef void JournalReader(Event *event, void *data);

@@ -32,7 +32,7 @@ static void append(Journal *journal, const char *letters)
         g_autoptr(Event) event =
             event_new(SEVERITY_INFO, SOURCE_POLL, EVENT_MESSAGE, "%c", *letters);
 
-        g_assert_true(journal_append(journal, event, false, NULL));
+        g_assert_true(journal_append(journal, event, NULL));
     }
 }
 

@@ -14,11 +14,12 @@
 #include "backend/jobs/store_writer.h"
 
 #define ROUTE_PAUSE_MS 100
+#define SLOW_DISK (G_TIME_SPAN_SECOND / 2) /* after a longer wait, the fabric is read again */
 
 typedef struct {
     Engine *engine;
     Change *change;
-    Applied *done;
+    Finished *done;
     void *data;
     GError *error;
 
@@ -33,6 +34,7 @@ typedef struct {
     bool locked;               /* other ibconsoles are kept from changing ports */
     bool begun;                /* it is in the port records */
     int64_t last_set;          /* monotonic time of the last Set that may bring a link up, or 0 */
+    int64_t waiting_since;     /* for the disk; monotonic */
 } Job;
 
 static void check(void *data);
@@ -147,25 +149,17 @@ static bool needs_record(const Change *change)
            !(action_reverts(action) || action == ACTION_ENABLE || action == ACTION_UNDRAIN);
 }
 
-static bool record_intent(Job *job, const PlanStep *step)
+static Event *intent_event(const Job *job)
 {
     const Change *change = job->change;
     unsigned hazards = change->plan->impact->hazards;
     g_autofree char *until = change->until ? moment_text(change->until) : NULL;
     g_autofree char *more = g_strconcat(hazards && !change->automatic ? ", forced" : "",
                                         until ? ", until " : NULL, until, NULL);
-    Event *event = step_event(job, step, EVENT_CHANGE, more);
-    g_autoptr(Event) copy = event_copy(event);
-    g_autoptr(GError) error = NULL;
+    Event *event = step_event(job, job->step, EVENT_CHANGE, more);
 
     event->details = hazards ? hazards_text(hazards) : NULL;
-    if (!engine_emit_durably(job->engine, event, &error) && needs_record(change)) {
-        refuse(job, "a change that cannot be recorded is not made: %s", error->message);
-        return false;
-    }
-    audit_log(copy, engine_fabric_name(job->engine));
-    *logged(job, step) = false;
-    return true;
+    return event;
 }
 
 static void record_outcome(Job *job, const PlanStep *step)
@@ -216,24 +210,68 @@ static void log_new_reasons(Job *job)
     }
 }
 
-static void wind_up(Job *job, const char *why_not_the_rest)
+static void unlock_and_settle(Job *job)
 {
-    g_autoptr(GError) error = NULL;
-
-    FOR_EACH_STEP(job->change->plan, step)
-        if (step->outcome == OUTCOME_PLANNED)
-            step_conclude(step, OUTCOME_NOT_DONE, "nothing was sent: %s", why_not_the_rest);
-    if (job->begun && job->locked && !bookkeeping_end(job->engine, job->change, &error))
-        engine_emit(job->engine, event_new(SEVERITY_ERROR, SOURCE_CONSOLE, EVENT_RECORDS_FAILED,
-                                           "port records not updated: %s", error->message));
-    else if (job->begun && job->locked)
-        log_new_reasons(job);
     if (job->locked)
         shared_records_unlock(job->engine);
     if (job->last_set)
         settle_links(job->engine, job->change->plan, job->change->deadline, finish, job);
     else
         finish(job);
+}
+
+static void end_recorded(GError *error, void *data)
+{
+    Job *job = data;
+
+    if (error) {
+        mark_enabled_ports(job->engine, job->change->plan);
+        engine_emit(job->engine, event_new(SEVERITY_ERROR, SOURCE_CONSOLE, EVENT_RECORDS_FAILED,
+                                           "port records not updated: %s", error->message));
+        g_error_free(error);
+    } else {
+        log_new_reasons(job);
+    }
+    unlock_and_settle(job);
+}
+
+static void wind_up(Job *job, const char *why_not_the_rest)
+{
+    FOR_EACH_STEP(job->change->plan, step)
+        if (step->outcome == OUTCOME_PLANNED)
+            step_conclude(step, OUTCOME_NOT_DONE, "nothing was sent: %s", why_not_the_rest);
+    if (job->begun && job->locked)
+        bookkeeping_end(job->engine, job->change, end_recorded, job);
+    else
+        unlock_and_settle(job);
+}
+
+/* Takes over the error. True if it has ended the change. */
+static bool stops_unrecorded(Job *job, GError *error)
+{
+    bool stops = error && needs_record(job->change);
+
+    if (stops) {
+        refuse(job, "a change that cannot be recorded is not made: %s", error->message);
+        wind_up(job, "it could not be recorded");
+    }
+    g_clear_error(&error);
+    return stops;
+}
+
+static bool is_interrupted(const Job *job)
+{
+    return job->engine->stopping && !job->change->automatic;
+}
+
+/* The last check holds only if the disk was quick and nothing has happened meanwhile. */
+static void resume(Job *job, void (*next)(void *job))
+{
+    if (g_get_monotonic_time() - job->waiting_since > SLOW_DISK)
+        reread_forget(job->reread);
+    else if (job->cut_revision == job->engine->fabric->revision && !is_interrupted(job))
+        return next(job);
+    check(job);
 }
 
 static bool links_are_as_confirmed(Job *job)
@@ -269,20 +307,26 @@ static bool is_no_worse(Job *job)
     return false;
 }
 
-static bool begin(Job *job)
+static void beginning_recorded(GError *error, void *data)
 {
-    g_autoptr(GError) error = NULL;
+    Job *job = data;
 
-    job->begun = true;
+    job->begun = !error || !needs_record(job->change);
+    if (!job->begun)
+        job->change->until = 0;
+    if (!stops_unrecorded(job, error))
+        resume(job, next_step);
+}
+
+static void begin(Job *job)
+{
     if (job->change->duration)
         job->reach_before = reach_new(job->engine->fabric, job->engine->fabric->origin, NULL);
-    if (!job->locked || bookkeeping_begin(job->engine, job->change, &error) ||
-        !needs_record(job->change))
-        return true;
-    job->begun = false;
-    job->change->until = 0;
-    refuse(job, "a change that cannot be recorded is not made: %s", error->message);
-    return false;
+    job->waiting_since = g_get_monotonic_time();
+    if (job->locked)
+        bookkeeping_begin(job->engine, job->change, beginning_recorded, job);
+    else
+        beginning_recorded(NULL, job);
 }
 
 static bool is_in_reach(Job *job, const PlanStep *step)
@@ -313,31 +357,43 @@ static void written(void *data)
         survey_add_port(survey, port->peer);
 }
 
-static void take_step(Job *job)
+static void take_step(void *data)
 {
     static const char *const verbs[] = {NULL, "disabled", "enabled", "retrained"};
+    Job *job = data;
     PlanStep *step = job->step;
+
+    if (step->edit.link) {
+        g_autofree char *cause =
+            g_strdup_printf("%s by %s", verbs[step->edit.link], operator_name());
+        event_builder_expect(job->engine, step_port(job, step), cause, job->change->incident);
+    }
+    port_write(job->engine, current_cut(job), step, job->pauses, written, job);
+}
+
+static void intent_recorded(GError *error, void *data)
+{
+    Job *job = data;
+
+    if (stops_unrecorded(job, error))
+        return;
+
+    g_autoptr(Event) event = intent_event(job);
+    audit_log(event, engine_fabric_name(job->engine));
+    *logged(job, job->step) = false;
+    job->announced = job->step;
+    resume(job, take_step);
+}
+
+static void record_intent(Job *job)
+{
     Change *change = job->change;
 
     if (!change->incident &&
         (change->plan->action == ACTION_DRAIN || change->plan->action == ACTION_UNDRAIN))
         change->incident = incident_new();
-    if (job->announced != step && !record_intent(job, step)) {
-        wind_up(job, "it could not be recorded");
-        return;
-    }
-    job->announced = step;
-    if (step->edit.link) {
-        g_autofree char *cause =
-            g_strdup_printf("%s by %s", verbs[step->edit.link], operator_name());
-        event_builder_expect(job->engine, step_port(job, step), cause, change->incident);
-    }
-    port_write(job->engine, current_cut(job), step, job->pauses, written, job);
-}
-
-static bool is_interrupted(const Job *job)
-{
-    return job->engine->stopping && !job->change->automatic;
+    job->waiting_since = g_get_monotonic_time();
+    engine_emit_durably(job->engine, intent_event(job), intent_recorded, job);
 }
 
 /* Repeats until all that the step depends on has just been read; at first, all that the plan
@@ -359,12 +415,14 @@ static void check(void *data)
         return;
     if ((!job->step || edit_cuts(&job->step->edit)) && !is_no_worse(job))
         wind_up(job, "the fabric has changed");
-    else if (!job->begun && !begin(job))
-        wind_up(job, "it could not be recorded");
-    else if (job->step && is_in_reach(job, job->step))
-        take_step(job);
-    else
+    else if (!job->begun)
+        begin(job);
+    else if (!job->step || !is_in_reach(job, job->step))
         next_step(job);
+    else if (job->announced != job->step)
+        record_intent(job);
+    else
+        take_step(job);
 }
 
 static void look_for_routes(void *data)
@@ -428,7 +486,7 @@ static void locked(GError *error, void *data)
         check(job);
 }
 
-void change_apply(Engine *engine, Change *change, Applied *done, void *data)
+void change_apply(Engine *engine, Change *change, Finished *done, void *data)
 {
     Job *job = g_new(Job, 1);
     unsigned unaccepted = change->plan->impact->hazards & ~change->accepted;

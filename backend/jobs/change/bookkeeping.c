@@ -263,18 +263,16 @@ static void set_deadline(Change *change)
             change->until = g_get_real_time() + change->duration;
 }
 
-bool bookkeeping_begin(Engine *engine, Change *change, GError **error)
+void bookkeeping_begin(Engine *engine, Change *change, Finished *then, void *data)
 {
-    PortRecords *records = shared_records_read(engine, error);
+    PortRecords *records = shared_records_read(engine, NULL);
 
-    if (!records)
-        return false;
     set_deadline(change);
     FOR_EACH_STEP(change->plan, step)
         update_disable_record(engine->fabric, records, change, step);
     if (!action_reverts(change->plan->action))
         g_ptr_array_add(records->changes, change_to_record(engine->fabric, change));
-    return shared_records_save(engine, error);
+    shared_records_save(engine, then, data);
 }
 
 char *enabled_mark_path(Engine *engine, const Port *port, const DisableRecord *record)
@@ -283,7 +281,7 @@ char *enabled_mark_path(Engine *engine, const Port *port, const DisableRecord *r
                            port->node->guid, port->number, record->time);
 }
 
-static void mark_enabled_ports(Engine *engine, const Plan *plan)
+void mark_enabled_ports(Engine *engine, const Plan *plan)
 {
     FOR_EACH_STEP(plan, step) {
         if (step->edit.link != LINK_ENABLE || step->outcome != OUTCOME_DONE ||
@@ -298,14 +296,15 @@ static void mark_enabled_ports(Engine *engine, const Plan *plan)
     }
 }
 
-bool bookkeeping_end(Engine *engine, Change *change, GError **error)
+void bookkeeping_end(Engine *engine, Change *change, Finished *then, void *data)
 {
-    PortRecords *records = shared_records_read(engine, error);
+    GError *error = NULL;
+    PortRecords *records = shared_records_read(engine, &error);
     bool reverts = action_reverts(change->plan->action), took_effect = false;
 
     set_deadline(change);
     if (!records)
-        return false;
+        return then(error, data);
 
     ChangeRecord *provisional = records_find_change(records, change->time);
     if (provisional)
@@ -321,10 +320,7 @@ bool bookkeeping_end(Engine *engine, Change *change, GError **error)
         forget_earlier_changes(records);
         g_ptr_array_add(records->changes, change_to_record(engine->fabric, change));
     }
-    if (shared_records_save(engine, error))
-        return true;
-    mark_enabled_ports(engine, change->plan);
-    return false;
+    shared_records_save(engine, then, data);
 }
 
 /* The wall clock may have been stepped, so it counts only where the timer's own is not ours. */

@@ -6,10 +6,10 @@
 #include "backend/store/port_records.h"
 
 /* Before the first Set: records every step as if it were done, so that a crash loses none. */
-bool bookkeeping_begin(Engine *engine, Change *change, GError **error);
+void bookkeeping_begin(Engine *engine, Change *change, Finished *then, void *data);
 
 /* After the last: records what was done. Both set `change->until`. */
-bool bookkeeping_end(Engine *engine, Change *change, GError **error);
+void bookkeeping_end(Engine *engine, Change *change, Finished *then, void *data);
 
 /* A new record of how to take back the steps that are, or may be, done. */
 ChangeRecord *change_to_record(const Fabric *fabric, const Change *change);
@@ -36,3 +36,4 @@ void event_set_change(Event *event, const Fabric *fabric, const ChangeRecord *ch
 /* Where the records cannot be written, as on a full disk, an empty file of this name says that the
  * port was enabled on purpose. */
 char *enabled_mark_path(Engine *engine, const Port *port, const DisableRecord *record);
+void mark_enabled_ports(Engine *engine, const Plan *plan);

@@ -14,12 +14,9 @@ typedef void Planned(Plan *plan, GError *error, void *data);
 void change_plan(Engine *engine, const Intent *intent, const GArray *reverts, Planned *done,
                  void *data);
 
-/* Takes over the error. */
-typedef void Applied(GError *error, void *data);
-
 /* Carries out the plan, for as long as that is no worse than its impact says. The change is
  * borrowed until `done`. */
-void change_apply(Engine *engine, Change *change, Applied *done, void *data);
+void change_apply(Engine *engine, Change *change, Finished *done, void *data);
 
 /* For a change that has just been made. Takes over `before`, which is what was in reach then. */
 void timed_add(Engine *engine, const Change *change, Reach *before);

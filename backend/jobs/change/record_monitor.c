@@ -17,7 +17,8 @@
 
 typedef struct {
     Engine *engine;
-    GPtrArray *requests; /* answered at the end of the round */
+    GPtrArray *requests;       /* answered at the end of the round */
+    GPtrArray *events, *marks; /* to log and to remove, once the records are saved */
     Timer *timer;
     bool busy;
 } RecordMonitor;
@@ -28,14 +29,20 @@ static void *record_monitor_create(Engine *engine)
 {
     RecordMonitor *monitor = g_new(RecordMonitor, 1);
 
-    *monitor = (RecordMonitor){engine, g_ptr_array_new()};
+    *monitor = (RecordMonitor){engine, g_ptr_array_new(),
+                               g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
+                               g_ptr_array_new_with_free_func(g_free)};
     return monitor;
 }
 
 static void record_monitor_destroy(void *service)
 {
-    g_ptr_array_unref(((RecordMonitor *)service)->requests);
-    g_free(service);
+    RecordMonitor *monitor = service;
+
+    g_ptr_array_unref(monitor->requests);
+    g_ptr_array_unref(monitor->events);
+    g_ptr_array_unref(monitor->marks);
+    g_free(monitor);
 }
 
 static Port *port_if_enabled(const Fabric *fabric, const PortRecord *record)
@@ -141,27 +148,35 @@ static void collect_news(Engine *engine, PortRecords *records, GPtrArray *events
     }
 }
 
+static void saved(GError *error, void *data)
+{
+    RecordMonitor *monitor = data;
+
+    if (!error) {
+        FOR_EACH(const Event, event, monitor->events) {
+            audit_log(event, engine_fabric_name(monitor->engine));
+            engine_emit(monitor->engine, event_copy(event));
+        }
+        FOR_EACH(const char, mark, monitor->marks)
+            unlink(mark);
+    }
+    g_ptr_array_set_size(monitor->events, 0);
+    g_ptr_array_set_size(monitor->marks, 0);
+    shared_records_unlock(monitor->engine);
+    end_round(monitor, error ? PAUSE_AFTER_FAILURE_MS : ROUND_INTERVAL_MS);
+    g_clear_error(&error);
+}
+
 /* Update the records first, so that only one of several consoles logs the event. */
 static void surveyed(void *data)
 {
     RecordMonitor *monitor = data;
     PortRecords *records = shared_records_read(monitor->engine, NULL);
-    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
-    g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
-    bool saved = true;
 
-    if (has_news(monitor->engine->fabric, records)) {
-        collect_news(monitor->engine, records, events, marks);
-        saved = shared_records_save(monitor->engine, NULL);
-    }
-    for (unsigned i = 0; saved && i < events->len; i++) {
-        audit_log(events->pdata[i], engine_fabric_name(monitor->engine));
-        engine_emit(monitor->engine, event_copy(events->pdata[i]));
-    }
-    for (unsigned i = 0; saved && i < marks->len; i++)
-        unlink(marks->pdata[i]);
-    shared_records_unlock(monitor->engine);
-    end_round(monitor, saved ? ROUND_INTERVAL_MS : PAUSE_AFTER_FAILURE_MS);
+    if (!has_news(monitor->engine->fabric, records))
+        return saved(NULL, monitor);
+    collect_news(monitor->engine, records, monitor->events, monitor->marks);
+    shared_records_save(monitor->engine, saved, monitor);
 }
 
 /* With the lock no change is in progress, but our own data may be stale, so read the ports
@@ -196,7 +211,7 @@ static void begin_round(void *data)
     engine_delay_stop(monitor->engine);
     if (records && !monitor->engine->fabric->status.is_part &&
         has_news(monitor->engine->fabric, records))
-        shared_records_lock(monitor->engine, 0, locked, monitor);
+        shared_records_lock(monitor->engine, LOCK_IF_FREE, locked, monitor);
     else
         end_round(monitor, ROUND_INTERVAL_MS);
 }

@@ -18,6 +18,13 @@ typedef struct {
     struct stat stamp;    /* of the file that they came from */
     unsigned nodes_known; /* how many the fabric had when its disable records were last set */
     int lock;
+
+    struct {
+        PortRecords *records; /* NULL unless they are being saved */
+        Finished *then;
+        void *data;
+        GError *error;
+    } save;
 } SharedRecords;
 
 static void *shared_records_create(Engine *engine)
@@ -210,24 +217,42 @@ bool shared_records_is_stored(Engine *engine)
     return shared_records_of(engine)->stamp.st_ino;
 }
 
-bool shared_records_save(Engine *engine, GError **error)
+static void write_file(void *data)
+{
+    SharedRecords *shared = data;
+
+    port_records_write(shared->path, shared->save.records, &shared->save.error);
+}
+
+static void file_written(void *data)
+{
+    SharedRecords *shared = data;
+    g_autoptr(PortRecords) records = g_steal_pointer(&shared->save.records);
+
+    forget(shared);
+    if (!shared->save.error) {
+        shared->records = g_steal_pointer(&records);
+        update_stamp(shared);
+        place_disable_records(shared);
+    }
+    shared->save.then(g_steal_pointer(&shared->save.error), shared->save.data);
+}
+
+void shared_records_save(Engine *engine, Finished *then, void *data)
 {
     SharedRecords *shared = shared_records_of(engine);
 
-    if (!port_records_write(shared->path, shared->records, error)) {
-        forget(shared);
-        return false;
-    }
-    update_stamp(shared);
-    place_disable_records(shared);
-    return true;
+    shared->save.records = g_steal_pointer(&shared->records);
+    shared->save.then = then;
+    shared->save.data = data;
+    engine_run_beside(engine, write_file, file_written, shared);
 }
 
 typedef struct {
     SharedRecords *shared;
     LockWait wait;
     int64_t deadline; /* monotonic */
-    void (*then)(GError *error, void *data);
+    Finished *then;
     void *data;
 } Waiter;
 
@@ -250,7 +275,9 @@ static bool may_wait(const Waiter *waiter)
 {
     if (waiter->wait == LOCK_UNLESS_STOPPING && waiter->shared->engine->stopping)
         return false;
-    return waiter->wait != LOCK_IF_FREE && g_get_monotonic_time() < waiter->deadline;
+    /* What we are still saving may be a `keep`, which a revert must not overtake. */
+    return waiter->wait != LOCK_IF_FREE &&
+           (g_get_monotonic_time() < waiter->deadline || waiter->shared->save.records);
 }
 
 static void try_lock(void *data)
@@ -271,8 +298,7 @@ static void try_lock(void *data)
     g_free(waiter);
 }
 
-void shared_records_lock(Engine *engine, LockWait wait, void (*then)(GError *error, void *data),
-                         void *data)
+void shared_records_lock(Engine *engine, LockWait wait, Finished *then, void *data)
 {
     Waiter *waiter = g_new(Waiter, 1);
 

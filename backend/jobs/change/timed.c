@@ -31,25 +31,19 @@ static void *pending_create(Engine *engine)
     return g_ptr_array_new();
 }
 
-static void look_now(Timed *timed)
+static void look_at_all(void *service)
 {
-    if (!timed->timer)
-        return;
-    engine_cancel(timed->engine, timed->timer);
-    timed->timer = engine_after(timed->engine, 0, look, timed);
-}
-
-static void pending_stop(void *service)
-{
-    GPtrArray *pending = service;
-
-    for (unsigned i = 0; i < pending->len; i++)
-        look_now(pending->pdata[i]);
+    FOR_EACH(Timed, timed, (GPtrArray *)service) {
+        if (!timed->timer)
+            continue;
+        engine_cancel(timed->engine, timed->timer);
+        timed->timer = engine_after(timed->engine, 0, look, timed);
+    }
 }
 
 static GPtrArray *pending_changes(Engine *engine)
 {
-    static const ServiceType type = {pending_create, pending_stop,
+    static const ServiceType type = {pending_create, look_at_all,
                                      (GDestroyNotify)g_ptr_array_unref};
 
     return engine_service(engine, &type);
@@ -270,10 +264,11 @@ static void announce_keeping(Engine *engine, const char *lines)
     }
 }
 
-static void keep_changes(Engine *engine, RecordsRequest *request)
+/* Gives a line for each, or NULL. */
+static char *keep_changes(Engine *engine)
 {
     PortRecords *records = shared_records_read(engine, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
 
     FOR_EACH(ChangeRecord, change, records->changes) {
         Timed *timed = find_timed(engine, change->time);
@@ -284,25 +279,39 @@ static void keep_changes(Engine *engine, RecordsRequest *request)
             continue;
         keep_change(engine->fabric, records, change);
         change_describe(engine->fabric, change, text);
-        if (timed)
-            look_now(timed);
     }
-    if (text->len && shared_records_save(engine, &request->request.error)) {
-        request->text = g_strdup(text->str);
-        announce_keeping(engine, text->str);
-    }
+    return g_string_free(text, !text->len);
+}
+
+static void finish_keeping(GError *error, KeepJob *job)
+{
+    job->request->request.error = error;
+    engine_finish(job->engine, &job->request->request);
+    g_free(job);
+}
+
+static void keep_saved(GError *error, void *data)
+{
+    KeepJob *job = data;
+
+    if (!error && job->request->text)
+        announce_keeping(job->engine, job->request->text);
+    look_at_all(pending_changes(job->engine));
+    shared_records_unlock(job->engine);
+    finish_keeping(error, job);
 }
 
 static void keep_locked(GError *error, void *data)
 {
-    g_autofree KeepJob *job = data;
+    KeepJob *job = data;
 
-    job->request->request.error = error;
-    if (!error) {
-        keep_changes(job->engine, job->request);
-        shared_records_unlock(job->engine);
-    }
-    engine_finish(job->engine, &job->request->request);
+    if (error)
+        return finish_keeping(error, job);
+    job->request->text = keep_changes(job->engine);
+    if (job->request->text)
+        shared_records_save(job->engine, keep_saved, job);
+    else
+        keep_saved(NULL, job);
 }
 
 static void start_keeping(Engine *engine, Request *request)

@@ -222,27 +222,29 @@ static void repressed(const MadReply *reply, void *data)
     tester->not_sent = reply->outcome == MAD_NOT_SENT;
 }
 
-static void send_trap(void *data)
+static Event *intent_event(const Tester *tester)
+{
+    g_autofree char *text =
+        g_strdup_printf("send the SM a test trap, %s", test_trap_name(tester->request->trap));
+
+    return test_event(tester, SEVERITY_INFO, EVENT_TEST_TRAP, text);
+}
+
+static void send_trap(GError *error, void *data)
 {
     Tester *tester = data;
     Engine *engine = tester->engine;
-    const Port *port = engine->fabric->origin;
-    g_autofree char *text =
-        g_strdup_printf("send the SM a test trap, %s", test_trap_name(tester->request->trap));
-    g_autoptr(Event) event = test_event(tester, SEVERITY_INFO, EVENT_TEST_TRAP, text);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(Event) event = intent_event(tester);
     uint8_t notice[ATTRIBUTE_SIZE];
 
-    if (port->facts.state <= STATE_DOWN || !port_lid(port)) {
-        finish(tester, false, "was not sent: the local port has no LID");
-        return;
-    }
-    if (!engine_emit_durably(engine, event_copy(event), &error)) {
+    if (error) {
         finish(tester, false, "was not sent, since it cannot be recorded: %s", error->message);
+        g_error_free(error);
         return;
     }
     audit_log(event, engine_fabric_name(engine));
-    test_notice_encode(notice, tester->request->trap, port, device_port(engine->device));
+    test_notice_encode(notice, tester->request->trap, engine->fabric->origin,
+                       device_port(engine->device));
     tester->sent_at = g_get_real_time();
     tester->transaction = scheduler_submit(engine->scheduler,
                                            &(MadRequest){.class = MAD_LID_ROUTED,
@@ -253,6 +255,17 @@ static void send_trap(void *data)
                                            repressed, tester);
     start_waiting(tester);
     await_report(tester);
+}
+
+static void record_intent(void *data)
+{
+    Tester *tester = data;
+    const Port *port = tester->engine->fabric->origin;
+
+    if (port->facts.state <= STATE_DOWN || !port_lid(port))
+        finish(tester, false, "was not sent: the local port has no LID");
+    else
+        engine_emit_durably(tester->engine, intent_event(tester), send_trap, tester);
 }
 
 static void await_subscription(void *data)
@@ -266,7 +279,7 @@ static void await_subscription(void *data)
         finish(tester, false, "was not sent: the local port knows of no SM");
     else if (reports_arrive(tester) || engine->fabric->status.traps == TRAPS_UNAVAILABLE ||
              g_get_monotonic_time() > tester->deadline)
-        survey_add_origin(survey_new(engine, PRIORITY_OPERATOR, 0, send_trap, tester));
+        survey_add_origin(survey_new(engine, PRIORITY_OPERATOR, 0, record_intent, tester));
     else
         engine_after(engine, LOOK_INTERVAL_MS, await_subscription, tester);
 }
