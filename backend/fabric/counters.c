@@ -50,6 +50,41 @@ const char *reading_status_text(ReadingStatus status)
     return texts[status];
 }
 
+void counters_get_totals(const PortCounters *counters, uint64_t *totals, unsigned count)
+{
+    for (Counter counter = 0; counter < count; counter++)
+        totals[counter] = counters_total(counters, counter);
+}
+
+void counters_set_totals(PortCounters *counters, const uint64_t *totals)
+{
+    for (Counter counter = 0; counter < ERROR_COUNTERS; counter++) {
+        counters->few[counter] = totals[counter];
+        if (totals[counter] > UINT16_MAX && !counters->many)
+            counters->many = g_new(uint64_t, ERROR_COUNTERS);
+    }
+    if (counters->many)
+        memcpy(counters->many, totals, ERROR_COUNTERS * sizeof *totals);
+    memcpy(counters->traffic, totals + ERROR_COUNTERS, sizeof counters->traffic);
+}
+
+bool counters_have_errors(const PortCounters *counters, const uint64_t *totals)
+{
+    for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
+        if (counters_total(counters, counter) != totals[counter])
+            return false;
+    return true;
+}
+
+RateHistory *port_rate_history(const Port *port)
+{
+    Node *node = port->node;
+
+    if (!node->rate_history)
+        node->rate_history = g_new0(RateHistory, node->port_count);
+    return &node->rate_history[port->number - 1];
+}
+
 static uint8_t history_step(double rate)
 {
     if (isnan(rate))
@@ -68,7 +103,7 @@ static void add_history(const Port *port, PortCounters *counters)
                                   counter_rate(port, COUNTER_XMIT_WAIT), port_error_rate(port)};
 
     for (Series series = 0; series < SERIES_COUNT; series++) {
-        uint8_t *steps = counters->history[series];
+        uint8_t *steps = port_rate_history(port)->steps[series];
         memmove(steps, steps + 1, HISTORY_LENGTH - 1);
         steps[HISTORY_LENGTH - 1] = history_step(rates[series]);
     }
@@ -81,7 +116,7 @@ unsigned counters_history(const Port *port, Series series, double *rates)
     unsigned length = counters ? counters->history_length : 0;
 
     for (unsigned i = 0; i < length; i++) {
-        int step = counters->history[series][HISTORY_LENGTH - length + i];
+        int step = port_rate_history(port)->steps[series][HISTORY_LENGTH - length + i];
         rates[i] = step ? exp2((double)(step - STEP_OF_ONE) / STEPS_PER_DOUBLING) : 0;
         if (step == HISTORY_UNKNOWN)
             rates[i] = NAN;
@@ -164,7 +199,7 @@ static uint32_t measure_rises(PortCounters *counters, const Reading *reading, ui
     uint32_t fallen = 0;
 
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        uint64_t before = counters->values[counter], now = reading->values[counter];
+        uint64_t before = counters_total(counters, counter), now = reading->values[counter];
 
         if (!(counters->known & reading->known & COUNTER_BIT(counter)))
             continue;
@@ -192,8 +227,7 @@ static bool compare_with_last(PortCounters *counters, const Reading *reading)
         counters->reset_at = g_get_real_time() / G_USEC_PER_SEC;
 
     bool has_news = follow_errors(counters, rises, reading->time);
-    counters->is_unsaved |= has_news || memcmp(counters->values, reading->values,
-                                               ERROR_COUNTERS * sizeof(uint64_t)) != 0;
+    counters->is_unsaved |= has_news || !counters_have_errors(counters, reading->values);
     return has_news || fallen;
 }
 
@@ -201,6 +235,7 @@ static void forget(PortCounters *counters)
 {
     g_free(counters->baseline);
     g_free(counters->errors);
+    g_free(counters->many);
     *counters = (PortCounters){0};
 }
 
@@ -236,7 +271,7 @@ void counters_apply(Fabric *fabric, const Reading *reading)
     counters->saturated = reading->saturated;
     counters->forms_differ = reading->forms_differ;
     counters->time = reading->time;
-    memcpy(counters->values, reading->values, sizeof counters->values);
+    counters_set_totals(counters, reading->values);
     if (counters->interval > 0)
         add_history(port, counters);
 }
@@ -249,7 +284,7 @@ void counters_set_baseline(Port *port)
         return;
     if (!counters->baseline)
         counters->baseline = g_new(uint64_t, COUNTER_COUNT);
-    memcpy(counters->baseline, counters->values, sizeof counters->values);
+    counters_get_totals(counters, counters->baseline, COUNTER_COUNT);
     g_clear_pointer(&counters->errors, g_free);
     counters->reset_at = 0;
 }
@@ -273,6 +308,7 @@ void node_free_counters(Node *node)
     for (unsigned i = 0; node->counters && i < node->port_count; i++)
         forget(&node->counters[i]);
     g_clear_pointer(&node->counters, g_free);
+    g_clear_pointer(&node->rate_history, g_free);
 }
 
 bool port_has_counted_link(const Port *port)
@@ -298,7 +334,8 @@ bool counter_value(const Port *port, Counter counter, uint64_t *value)
     if (!counters || counters->status != READING_GOOD || !node_is_present(port->node) ||
         !(counters->known & COUNTER_BIT(counter)))
         return false;
-    *value = counters->values[counter] - (counters->baseline ? counters->baseline[counter] : 0);
+    *value =
+        counters_total(counters, counter) - (counters->baseline ? counters->baseline[counter] : 0);
     return true;
 }
 

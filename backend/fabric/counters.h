@@ -87,7 +87,13 @@ typedef struct {
 typedef enum { SERIES_XMIT, SERIES_RCV, SERIES_WAIT, SERIES_ERRORS, SERIES_COUNT } Series;
 #define HISTORY_LENGTH 24
 
-/* There is one for each port of a subnet, so what few ports need hangs from a pointer. */
+/* A port's latest rates, a byte each, the oldest first. */
+typedef struct RateHistory {
+    uint8_t steps[SERIES_COUNT][HISTORY_LENGTH];
+} RateHistory;
+
+/* There is one for each port of a subnet, so what few ports need hangs from a pointer, and what a
+ * ranking reads comes first. */
 typedef struct PortCounters {
     uint8_t status; /* of the latest attempt; all else is from the latest good reading */
     uint8_t history_length;
@@ -96,16 +102,35 @@ typedef struct PortCounters {
     bool is_recalled : 1, is_first : 1, is_unsaved : 1;
     uint32_t next_save;
 
-    uint32_t known, saturated, forms_differ;
-    uint32_t reset_at; /* when a reset that was not ours was noticed, in Unix seconds; or 0 */
-    int64_t time;
+    uint32_t known, saturated;
     float interval; /* seconds between the last two readings; 0 before the second */
     float rates[COUNTER_COUNT - ERROR_COUNTERS]; /* of the counters that are no errors */
-    uint64_t values[COUNTER_COUNT];              /* as the hardware has them */
-    uint64_t *baseline;                          /* by Counter, or NULL */
     ErrorTrack *errors;                          /* NULL until an error counter rises */
-    uint8_t history[SERIES_COUNT][HISTORY_LENGTH];
+    int64_t time;
+    uint32_t forms_differ;
+    uint32_t reset_at;  /* when a reset that was not ours was noticed, in Unix seconds; or 0 */
+    uint64_t *baseline; /* by Counter, or NULL */
+
+    /* See counters_total(). The errors are `many` once one of them has outgrown `few`. */
+    uint64_t *many;
+    uint16_t few[ERROR_COUNTERS];
+    uint64_t traffic[COUNTER_COUNT - ERROR_COUNTERS];
 } PortCounters;
+
+/* As the hardware has it. */
+static inline uint64_t counters_total(const PortCounters *counters, Counter counter)
+{
+    if (counter >= ERROR_COUNTERS)
+        return counters->traffic[counter - ERROR_COUNTERS];
+    return counters->many ? counters->many[counter] : counters->few[counter];
+}
+
+/* The first `count` of them, and all of them. */
+void counters_get_totals(const PortCounters *counters, uint64_t *totals, unsigned count);
+void counters_set_totals(PortCounters *counters, const uint64_t *totals);
+
+/* Whether its error counters have these totals. */
+bool counters_have_errors(const PortCounters *counters, const uint64_t *totals);
 
 /* Raises the fabric's `readings`, and its `revision` too if errors rise, stop or saturate, or
  * readings begin or cease to fail. */
@@ -173,6 +198,9 @@ const ErrorBurst *counter_burst(const Port *port, Counter counter);
 
 /* The burst, if the counter rises faster than counter_info allows; else NULL. */
 const ErrorBurst *counter_alarm(const Port *port, Counter counter);
+
+/* Makes room for it if need be. */
+RateHistory *port_rate_history(const Port *port);
 
 /* Fills in up to HISTORY_LENGTH rates, one for each reading, oldest first and right to about 6%;
  * NAN where unknown. Gives their number. */

@@ -9,7 +9,7 @@ static uint64_t rise_since(const PortCounters *counters, const EarlierErrors *ea
 {
     if (earlier->time >= counters->time || !(counters->known & COUNTER_BIT(counter)))
         return 0;
-    return counter_rise(earlier->totals[counter], counters->values[counter],
+    return counter_rise(earlier->totals[counter], counters_total(counters, counter),
                         counters->forms_differ & COUNTER_BIT(counter));
 }
 
@@ -26,7 +26,7 @@ static uint64_t without_reboots(uint64_t falls, const Port *port)
 
     if (!far || far->status != READING_GOOD || !(far->known & COUNTER_BIT(COUNTER_LINK_DOWNED)))
         return falls;
-    return MIN(falls, far->values[COUNTER_LINK_DOWNED]);
+    return MIN(falls, counters_total(far, COUNTER_LINK_DOWNED));
 }
 
 /* What this run has not seen rise did so before its own readings. */

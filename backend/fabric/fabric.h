@@ -119,9 +119,10 @@ struct Node {
     char *member;      /* which part of that system it is: "mlx4_0", "L20"; or NULL */
     Node *sibling;     /* the next in the ring of nodes with this system name */
 
-    struct PortCounters *counters; /* from port 1 up, once read; freed with the node */
-    Records *records;              /* see records.h; NULL until one is read */
-    Port ports[];                  /* 0 to port_count; only a switch uses port 0 */
+    struct PortCounters *counters;    /* from port 1 up, once read; freed with the node */
+    struct RateHistory *rate_history; /* likewise, once read twice */
+    Records *records;                 /* see records.h; NULL until one is read */
+    Port ports[];                     /* 0 to port_count; only a switch uses port 0 */
 };
 
 typedef struct {

@@ -66,8 +66,11 @@ static void code_errors(Coder *coder, ErrorTrack *errors)
     }
 }
 
-static void code_counters(Coder *coder, PortCounters *counters)
+static void code_counters(Coder *coder, const Port *port)
 {
+    PortCounters *counters = &port->node->counters[port->number - 1];
+    uint64_t totals[COUNTER_COUNT];
+
     if (!CODE(counters->status, READING_PARTITIONED))
         return;
     CODE(counters->known, COUNTER_BIT(COUNTER_COUNT) - 1);
@@ -75,13 +78,15 @@ static void code_counters(Coder *coder, PortCounters *counters)
     CODE(counters->reset_at, UINT32_MAX);
     code_time(coder, &counters->time);
     code_rate(coder, &counters->interval);
+    counters_get_totals(counters, totals, COUNTER_COUNT);
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-        CODE(counters->values[counter], UINT64_MAX);
+        CODE(totals[counter], UINT64_MAX);
+    counters_set_totals(counters, totals);
     for (Counter counter = ERROR_COUNTERS; counter < COUNTER_COUNT; counter++)
         code_rate(coder, &counters->rates[counter - ERROR_COUNTERS]);
     for (unsigned age = CODE(counters->history_length, HISTORY_LENGTH); age; age--)
         for (Series series = 0; series < SERIES_COUNT; series++)
-            CODE(counters->history[series][HISTORY_LENGTH - age], UINT8_MAX);
+            CODE(port_rate_history(port)->steps[series][HISTORY_LENGTH - age], UINT8_MAX);
     if (code_number(coder, counters->baseline != NULL, true)) {
         counters->baseline = counters->baseline ?: g_new0(uint64_t, COUNTER_COUNT);
         for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
@@ -94,8 +99,8 @@ static void code_counters(Coder *coder, PortCounters *counters)
 static void code_node(Coder *coder, Node *node)
 {
     CODE(node->counters_of_note, true);
-    for (unsigned n = 0; n < node->port_count; n++)
-        code_counters(coder, &node->counters[n]);
+    FOR_EACH_PORT(node, port)
+        code_counters(coder, port);
 }
 
 void snapshot_write_nodes(Database *database, const Snapshot *snapshot)

@@ -139,8 +139,7 @@ static void recall_port(ErrorMemory *memory, Port *port, PortCounters *counters)
 
     counters->is_recalled = true;
     counters->is_first = !stored.read_at;
-    if (memory->stored && !stored.bursts &&
-        !memcmp(stored.totals, counters->values, sizeof stored.totals))
+    if (memory->stored && !stored.bursts && counters_have_errors(counters, stored.totals))
         return;
     counters->is_unsaved = true;
     if (stored.read_at && !counters->was_cleared) {
@@ -214,7 +213,7 @@ static bool has_errors(const PortCounters *counters)
 {
     static const uint64_t none[ERROR_COUNTERS];
 
-    return counters->errors || memcmp(counters->values, none, sizeof none) != 0;
+    return counters->errors || !counters_have_errors(counters, none);
 }
 
 static bool is_rising(const PortCounters *counters)
@@ -242,7 +241,7 @@ static void add_port(SaveRequest *save, PortKey key, PortCounters *counters, int
     PortErrors *errors = g_new(PortErrors, 1);
 
     *errors = (PortErrors){key, counters->time + to_unix, .is_first = counters->is_first};
-    memcpy(errors->totals, counters->values, sizeof errors->totals);
+    counters_get_totals(counters, errors->totals, ERROR_COUNTERS);
     if (counters->errors) {
         errors->bursts = g_new(ErrorBurst, ERROR_COUNTERS);
         shift_bursts(errors->bursts, counters->errors->bursts, to_unix);

@@ -87,12 +87,14 @@ static void prefetch_traffic(const void *row)
     const Port *ends[] = {row, ((const Port *)row)->peer};
 
     for (unsigned i = 0; i < 2 && ends[i]; i++) {
-        const PortCounters *all = (i ? ends[0]->neighbour : ends[0]->node)->counters;
-        if (!all)
+        const Node *node = i ? ends[0]->neighbour : ends[0]->node;
+        if (!node->counters || ends[i] == node->ports)
             continue;
-        __builtin_prefetch(&all[ends[i]->number].status);
-        __builtin_prefetch(&all[ends[i]->number].values); /* which follow the rates */
-        __builtin_prefetch(&all[ends[i]->number].errors);
+
+        const PortCounters *counters = &node->counters[ends[i] - node->ports - 1];
+        __builtin_prefetch(ends[i]);
+        __builtin_prefetch(&counters->status);
+        __builtin_prefetch(&counters->errors);
     }
 }
 

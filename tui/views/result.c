@@ -148,8 +148,7 @@ static const ViewType live_view = {RESULT_MEMBERS},
 
 static bool rows_outlive_command(const Table *table)
 {
-    return table == &ports_table || table == &links_table || table == &nodes_table ||
-           table == &counters_table || table == &traffic_table;
+    return table->port == port_of_row || table == &nodes_table;
 }
 
 View *result_view_new(Screen *screen, const Query *query, const GPtrArray *rows)

@@ -133,11 +133,11 @@ static void add_readings(Ticket *ticket, const Port *port)
     float light = NAN;
 
     for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
-        if (counters && counters->status == READING_GOOD && counters->values[counter] &&
+        if (counters && counters->status == READING_GOOD && counters_total(counters, counter) &&
             counter_info[counter].per_hour)
             g_string_append_printf(
                 text, "%s%s %s%" PRIu64, text->len ? ", " : "", counter_info[counter].words,
-                counter_is_saturated(port, counter) ? ">=" : "", counters->values[counter]);
+                counter_is_saturated(port, counter) ? ">=" : "", counters_total(counters, counter));
     if (ber && !isnan(ber->raw) && !isnan(ber->effective))
         g_string_append_printf(text, "%sraw BER %.2g, effective BER %.2g", text->len ? ", " : "",
                                ber->raw, ber->effective);

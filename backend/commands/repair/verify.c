@@ -39,7 +39,7 @@ static WatchedEnd end_now(const Port *port)
 
     if (end.is_read) {
         end.time = counters->time;
-        memcpy(end.values, counters->values, sizeof end.values);
+        counters_get_totals(counters, end.values, COUNTER_COUNT);
     }
     return end;
 }

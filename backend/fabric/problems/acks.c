@@ -70,8 +70,8 @@ static bool add_end(Tally *tally, const Port *end, uint32_t set)
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
         if (!(set & COUNTER_BIT(counter)))
             continue;
-        tally->total = (int64_t)((tally->total + counters->values[counter]) & INT64_MAX);
-        tally->highest = MAX(tally->highest, counters->values[counter]);
+        tally->total = (int64_t)((tally->total + counters_total(counters, counter)) & INT64_MAX);
+        tally->highest = MAX(tally->highest, counters_total(counters, counter));
         if (counter < ERROR_COUNTERS && counter_burst(end, counter) &&
             !counter_burst(end, counter)->is_recalled)
             tally->seconds_still = 0;

@@ -92,7 +92,7 @@ static void fill_total(Cell *cell, const void *row, Subnet *subnet, int counter)
 
     if (counters && counters->status == READING_GOOD &&
         counters->known & ~counters->saturated & COUNTER_BIT(counter))
-        cell_number(cell, counters->values[counter]);
+        cell_number(cell, counters_total(counters, counter));
 }
 
 /* Unknown without one end's, or it would seem to leap when that end answers again. It is no
@@ -107,7 +107,7 @@ static void fill_link_errors(Cell *cell, const void *row, Subnet *subnet, int wh
             return;
         for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
             if (counter_info[counter].per_hour && ends[i]->known & COUNTER_BIT(counter))
-                sum += ends[i]->values[counter];
+                sum += counters_total(ends[i], counter);
     }
     if (ends[0]->status == READING_GOOD || ends[1]->status == READING_GOOD)
         cell_number(cell, sum);
