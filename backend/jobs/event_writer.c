@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #define HISTORY 2000
-#define FOLLOW_MS 50
+
+/* How often the journal is looked at: when another ibconsole's traps come through it, and else. */
+#define FOLLOW_TRAPS_MS 50
+#define FOLLOW_MS 200
 
 typedef struct {
     void (*on_event)(const Event *event, void *data);
@@ -188,10 +191,13 @@ void event_writer_unlock(Engine *engine)
     writer->lock_fd = -1;
 }
 
-static void keep_following(void *engine)
+static void keep_following(void *data)
 {
+    Engine *engine = data;
+    bool brings_traps = engine->fabric->status.traps == TRAPS_FOLLOWING;
+
     event_writer_catch_up(engine);
-    engine_after(engine, FOLLOW_MS, keep_following, engine);
+    engine_after(engine, brings_traps ? FOLLOW_TRAPS_MS : FOLLOW_MS, keep_following, engine);
 }
 
 void event_writer_open(Engine *engine, bool follow)

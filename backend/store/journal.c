@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct Journal {
@@ -19,6 +18,7 @@ struct Journal {
     int64_t writer;
     int fd;
     JournalScan *scan; /* NULL until following has begun */
+    struct stat followed;
 };
 
 Journal *journal_new(const char *folder, unsigned rotate_at)
@@ -164,6 +164,8 @@ void journal_follow(Journal *journal, unsigned history, JournalReader *reader, v
     EventOrigin origin = journal->scan ? ORIGIN_FOREIGN : ORIGIN_STORED;
     int64_t writer;
 
+    if (!state_has_changed(journal->path, &journal->followed) && journal->scan)
+        return;
     if (!journal->scan)
         journal->scan = journal_scan_new(journal->folder, 0, history);
     for (Event *event; (event = journal_scan_next(journal->scan, &writer));) {

@@ -105,6 +105,17 @@ int state_open(const char *path, int flags, GError **error)
     return fd;
 }
 
+bool state_has_changed(const char *path, struct stat *stamp)
+{
+    const struct stat old = *stamp;
+
+    if (stat(path, stamp) != 0)
+        *stamp = (struct stat){0};
+    return stamp->st_ino != old.st_ino || stamp->st_size != old.st_size ||
+           stamp->st_ctim.tv_sec != old.st_ctim.tv_sec ||
+           stamp->st_ctim.tv_nsec != old.st_ctim.tv_nsec;
+}
+
 void state_sync_folder(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #define SUBNET_FOLDER_PREFIX "subnet-"
 
@@ -29,6 +30,9 @@ int state_lock(const char *path, GError **error);
 
 /* The same without waiting: -1 and no error while another has the lock. */
 int state_try_lock(const char *path, GError **error);
+
+/* Whether the file differs from `stamp`, which is brought up to date. A missing file's is zero. */
+bool state_has_changed(const char *path, struct stat *stamp);
 
 /* Makes a new file's name as durable as its contents. */
 void state_sync_folder(const char *path);

@@ -4,7 +4,6 @@
 #include "backend/jobs/store_writer.h"
 #include "backend/store/state.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LOCK_PAUSE_MS 50
@@ -177,17 +176,6 @@ static bool find_path(SharedRecords *shared, GError **error)
     return shared->path;
 }
 
-static bool update_stamp(SharedRecords *shared)
-{
-    const struct stat old = shared->stamp;
-    struct stat *now = &shared->stamp;
-
-    if (stat(shared->path, now) != 0)
-        *now = (struct stat){0};
-    return now->st_ino != old.st_ino || now->st_size != old.st_size ||
-           now->st_ctim.tv_sec != old.st_ctim.tv_sec || now->st_ctim.tv_nsec != old.st_ctim.tv_nsec;
-}
-
 static void forget(SharedRecords *shared)
 {
     g_clear_pointer(&shared->records, port_records_free);
@@ -201,7 +189,7 @@ PortRecords *shared_records_read(Engine *engine, GError **error)
 
     if (!find_path(shared, error))
         return NULL;
-    if (shared->lock < 0 && update_stamp(shared))
+    if (shared->lock < 0 && state_has_changed(shared->path, &shared->stamp))
         forget(shared);
     if (!shared->records && !shared->error)
         shared->records = port_records_read(shared->path, &shared->error);
@@ -232,7 +220,7 @@ static void file_written(void *data)
     forget(shared);
     if (!shared->save.error) {
         shared->records = g_steal_pointer(&records);
-        update_stamp(shared);
+        state_has_changed(shared->path, &shared->stamp);
         place_disable_records(shared);
     }
     shared->save.then(g_steal_pointer(&shared->save.error), shared->save.data);
@@ -264,7 +252,7 @@ static bool take_lock(SharedRecords *shared, GError **error)
     if (shared->lock < 0)
         return false;
     /* Two writes within one clock tick can leave the same stamp. */
-    update_stamp(shared);
+    state_has_changed(shared->path, &shared->stamp);
     forget(shared);
     if (!shared_records_read(shared->engine, error))
         shared_records_unlock(shared->engine);
