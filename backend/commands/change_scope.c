@@ -70,6 +70,28 @@ static bool name_links(Call *call, Part *part)
     return name_count(call) > 0;
 }
 
+/* For enabling adapters that are gone because the switch ports at their far ends are disabled. */
+static bool choose_disabled_ends(Call *call, GPtrArray *ports)
+{
+    g_autoptr(Found) found = find(call->subnet->fabric, call->args[0], call_arg(call, 1), NULL);
+
+    if (!found)
+        return false;
+    FOR_EACH(Node, node, found->nodes) {
+        if (node_is_present(node) || !node_is_host_adapter(node))
+            return false;
+        g_ptr_array_add(ports, &node->ports[0]);
+    }
+    FOR_EACH(const Port, port, found->ports) {
+        Port *far = port_cabled_peer(port);
+
+        if (!far || !node_is_switch(far->node) || far->facts.phys != PHYS_DISABLED)
+            return false;
+        g_ptr_array_add(ports, far);
+    }
+    return choose_managers(call, ports);
+}
+
 static bool choose_links(Call *call, GPtrArray *ports)
 {
     const Fabric *fabric = call->subnet->fabric;
@@ -79,7 +101,8 @@ static bool choose_links(Call *call, GPtrArray *ports)
     g_autoptr(Hosts) hosts = hosts_new(fabric);
 
     if (!scope_add_named(fabric, call->args[0], name_count(call) > 1 ? call->args[1] : NULL, named))
-        return false;
+        return GPOINTER_TO_UINT(call->command->data) == ACTION_ENABLE &&
+               choose_disabled_ends(call, ports);
     for (unsigned i = 0; i < named->len; i++) {
         Port *port = named->pdata[i], *last = port_last_peer(port);
         bool is_at_switch = node_is_switch(port->node);

@@ -4,6 +4,9 @@
 #include "backend/jobs/explore/survey.h"
 #include "backend/store/stored_node.h"
 
+/* Silence only leads to a discovery, so the SA gets just this part of -t. */
+#define TIMEOUT_DIVISOR 5
+
 typedef struct {
     Engine *engine;
     GHashTable *before; /* a StoredNode for each node that is read */
@@ -104,6 +107,44 @@ static void ask_about_unused_port(PartCheck *check, const Port *unused)
     check->matches = false;
 }
 
+static void on_node_record(const MadReply *reply, void *data)
+{
+    PartCheck *check = data;
+
+    check->matches &= reply->outcome == MAD_REJECTED && reply->status == SA_NO_RECORDS;
+    end_part(check);
+}
+
+/* It may have come back anywhere, or another under its name. The SA knows, but hides limited
+ * members from one another. */
+static void ask_about_gone_node(PartCheck *check, const Node *node)
+{
+    static const unsigned masks[] = {BY_NODE_GUID, BY_DESCRIPTION};
+    const Engine *engine = check->engine;
+    uint8_t record[IB_SA_NR_RECSZ] = {0};
+    char description[DESCRIPTION_SIZE + 1] = "";
+
+    g_strlcpy(description, node->description ?: "", sizeof description);
+    mad_set_field64(record, 0, IB_SA_NR_GUID_F, node->guid);
+    mad_set_array(record, 0, IB_SA_NR_NODEDESC_F, description);
+    check->matches &= !local_port_is_limited_member(device_port(engine->device));
+    for (unsigned i = 0; check->matches && i < G_N_ELEMENTS(masks); i++) {
+        MadRequest request = {
+            .class = MAD_SA,
+            .method = IB_MAD_METHOD_GET,
+            .attribute = IB_SA_ATTR_NODERECORD,
+            .key = engine->settings->sa_key,
+            .component_mask = masks[i],
+            .payload = record,
+            .payload_size = sizeof record,
+            .timeout_ms = MAX(engine->settings->timeout_ms / TIMEOUT_DIVISOR, 1),
+        };
+
+        check->pending++;
+        scheduler_submit(engine->scheduler, &request, on_node_record, check);
+    }
+}
+
 void part_check(Engine *engine, const GArray *ports, void (*done)(bool matches, void *data),
                 void *data)
 {
@@ -124,6 +165,10 @@ void part_check(Engine *engine, const GArray *ports, void (*done)(bool matches, 
     for (unsigned i = 0; i < ports->len; i++) {
         Port *port = fabric_port(fabric, g_array_index(ports, PortId, i));
 
+        if (!port->number && !node_is_switch(port->node)) {
+            ask_about_gone_node(check, port->node);
+            continue;
+        }
         if (!port->peer && !node_is_switch(port->node)) {
             ask_about_unused_port(check, port);
             continue;

@@ -13,9 +13,6 @@
 /* Silence only leads to the next way of telling, so it is not worth a long wait. */
 #define LONGEST_WAIT_MS 250
 
-#define NODE_RECORD_PORT_GUID_BYTE 24
-#define NODE_RECORD_BY_PORT_GUID (1 << 8)
-
 struct PortProbe {
     const LocalPort *port;
     Settings settings;
@@ -106,18 +103,17 @@ static Verdict ask_by_lid(PortProbe *first, const PortProbe *second)
 
 static Verdict ask_sa(PortProbe *probe, const LocalPort *other)
 {
-    uint8_t record[NODE_RECORD_PORT_GUID_BYTE + sizeof(uint64_t)] = {0};
-    uint64_t guid = GUINT64_TO_BE(other->guid);
+    uint8_t record[IB_SA_NR_RECSZ] = {0};
 
     if (probe->port->state != STATE_ACTIVE || probe->sa_is_silent)
         return VERDICT_UNKNOWN;
-    memcpy(record + NODE_RECORD_PORT_GUID_BYTE, &guid, sizeof guid);
+    mad_set_field64(record, 0, IB_SA_NR_PORT_GUID_F, other->guid);
 
     MadResult reply = get(probe, (MadRequest){MAD_SA, .attribute = IB_SA_ATTR_NODERECORD,
-                                              .component_mask = NODE_RECORD_BY_PORT_GUID,
-                                              .payload = record, .payload_size = sizeof record});
+                                              .component_mask = BY_PORT_GUID, .payload = record,
+                                              .payload_size = sizeof record});
     if (reply.outcome == MAD_ANSWERED &&
-        !memcmp(reply.data + NODE_RECORD_PORT_GUID_BYTE, &guid, sizeof guid))
+        mad_get_field64(reply.data, 0, IB_SA_NR_PORT_GUID_F) == other->guid)
         return VERDICT_SAME;
     probe->sa_is_silent = reply.outcome != MAD_REJECTED || reply.status != SA_NO_RECORDS;
 

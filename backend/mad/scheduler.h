@@ -63,6 +63,9 @@ static inline bool reply_is_from_sa(const MadReply *reply)
 /* The SA's refusal when nothing matches. */
 #define SA_NO_RECORDS 0x0300
 
+/* For the component mask of a NodeRecord. */
+enum { BY_NODE_GUID = 1 << 7, BY_PORT_GUID = 1 << 8, BY_DESCRIPTION = 1 << 14 };
+
 typedef void MadHandler(const MadReply *reply, void *data);
 
 /* Asked for more whenever its lane has room and nothing as urgent waits. Submits a request and

@@ -112,6 +112,26 @@ def test_a_change_is_recorded_and_remembered(known):
     assert not events(known, "port_returned")
 
 
+def test_enabling_a_host_that_is_out_of_sight_reads_little(known):
+    change(known, "disable", HOST, "--reason", "bad cable")
+    known.do("sweep")
+    text, is_scoped = compare(known, "enable", HOST, "--dry-run")
+    assert is_scoped and f"{LEAF} [{PORT}]" in text and "bad cable" in text
+    (status, text, _), mads = counted(known, "enable", HOST, "--yes")
+    assert status == 0 and mads <= 150 and "Active" in text
+    assert counted(known, "show", HOST)[1] <= 60
+
+
+@pytest.mark.parametrize("actions", [
+    ["unplug pod02-leaf00 1", f"describe {HOST} booting", f"plug pod02-leaf00 1 {HOST} 1"],
+    [f"describe node00040 '{HOST} HCA-1'"],
+], ids=["moved", "name taken"])
+def test_a_host_that_is_back_elsewhere_is_not_enabled_where_it_was(known, actions):
+    change(known, "disable", HOST)
+    known.do_all([*actions, "sweep"])
+    assert not compare(known, "enable", HOST, "--dry-run")[1]
+
+
 def test_the_records_are_those_of_a_rescan(known):
     def records(*options):
         change(known, *options, "disable", HOST, "--reason", "why")
