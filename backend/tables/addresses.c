@@ -3,27 +3,7 @@
 #include "backend/fabric/port.h"
 #include "backend/tables/ports.h"
 
-enum {
-    ADAPTER,
-    PORT,
-    NODE,
-    NODE_GUID,
-    PORT_GUID,
-    STATE,
-    LID,
-    INTERFACE,
-    PARENT,
-    RUNNING,
-    PKEY,
-    IPV4,
-    IPV6,
-    ADDRESS,
-    HARDWARE,
-    GID,
-    PEER,
-    PEER_GUID,
-    PEER_PORT,
-};
+enum { INTERFACE, PARENT, RUNNING, PKEY, IPV4, IPV6, ADDRESS, PORT_GUID, HARDWARE, GID };
 
 /* The kernel allows control characters in an interface's name. */
 static void cell_name(Cell *cell, const char *name)
@@ -40,31 +20,20 @@ static void cell_hardware(Cell *cell, const HardwareAddress *hardware, int which
                     (which == GID ? hardware_address_gid : hardware_address_text)(hardware).text);
 }
 
-static void cell_unless_zero(Cell *cell, uint64_t number)
+static const void *with_adapter(const void *row, Subnet *subnet)
 {
-    if (number)
-        cell_number(cell, number);
+    return *((const Interface *)row)->adapter ? row : NULL;
 }
 
-static void fill_local_port(Cell *cell, const void *row, Subnet *subnet, int which)
+static void fill_adapter(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const Interface *interface = row;
-    if (!*interface->adapter)
-        return;
-    switch (which) {
-    case ADAPTER:
-        return cell_name(cell, interface->adapter);
-    case PORT:
-        return cell_number(cell, interface->port);
-    case NODE_GUID:
-        return cell_number(cell, interface->node_guid);
-    case PORT_GUID:
-        return cell_number(cell, interface->port_guid);
-    case STATE:
-        return cell_choice(cell, interface->state);
-    default:
-        return cell_unless_zero(cell, interface->lid);
-    }
+    cell_name(cell, ((const Interface *)row)->adapter);
+}
+
+static void fill_lid(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    if (((const Interface *)row)->lid)
+        cell_number(cell, ((const Interface *)row)->lid);
 }
 
 static void fill_interface(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -92,18 +61,17 @@ static void fill_interface(Cell *cell, const void *row, Subnet *subnet, int whic
     }
 }
 
-static const char *state_choice(unsigned state)
-{
-    return port_state_name(state);
-}
-
 static const Column ips_columns[] = {
-    {"adapter", "ADAPTER", "The adapter, as -C names it", COLUMN_NAME, fill_local_port, ADAPTER},
-    {"port", "PORT", "Its port, as -P names it", COLUMN_NUMBER, fill_local_port, PORT},
-    {"node_guid", "CA GUID", "The adapter's GUID", COLUMN_GUID, fill_local_port, NODE_GUID},
-    {"port_guid", "PORT GUID", "The port's GUID", COLUMN_GUID, fill_local_port, PORT_GUID},
-    {"state", "STATE", "The port's state", COLUMN_CHOICE, fill_local_port, STATE, state_choice},
-    {"lid", "LID", "The port's LID", COLUMN_NUMBER, fill_local_port, LID},
+    {"adapter", "ADAPTER", "The adapter, as -C names it", COLUMN_NAME, fill_adapter},
+    {"port", "PORT", "Its port, as -P names it", COLUMN_NUMBER, MEMBER(Interface, port),
+     .of = with_adapter},
+    {"node_guid", "CA GUID", "The adapter's GUID", COLUMN_GUID, MEMBER(Interface, node_guid),
+     .of = with_adapter},
+    {"port_guid", "PORT GUID", "The port's GUID", COLUMN_GUID, MEMBER(Interface, port_guid),
+     .of = with_adapter},
+    {"state", "STATE", "The port's state", COLUMN_CHOICE, MEMBER(Interface, state), port_state_name,
+     .of = with_adapter},
+    {"lid", "LID", "The port's LID", COLUMN_NUMBER, fill_lid, .of = with_adapter},
     {"interface", "INTERFACE", "The IPoIB interface", COLUMN_NAME, fill_interface, INTERFACE},
     {"parent", "PARENT", "The parent of a child interface", COLUMN_TEXT, fill_interface, PARENT},
     {"running", "RUNNING", "Whether the interface is up, with a carrier", COLUMN_FLAG,
@@ -146,25 +114,16 @@ static Port *resolved_port(const void *row, Subnet *subnet)
     return ((const Resolution *)row)->port;
 }
 
-static void fill_end(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *near_end(const void *row, Subnet *subnet)
+{
+    return resolved_port(row, subnet);
+}
+
+static const void *far_end(const void *row, Subnet *subnet)
 {
     const Port *port = resolved_port(row, subnet);
-    if (port && which >= PEER)
-        port = port->peer;
-    if (!port)
-        return;
-    switch (which) {
-    case NODE:
-    case PEER:
-        return cell_node(cell, port->node);
-    case NODE_GUID:
-    case PEER_GUID:
-        return cell_node_guid(cell, port->node);
-    case LID:
-        return cell_unless_zero(cell, port_lid(port));
-    default:
-        return cell_number(cell, port->number);
-    }
+
+    return port ? port->peer : NULL;
 }
 
 static const Column resolve_columns[] = {
@@ -174,13 +133,15 @@ static const Column resolve_columns[] = {
      fill_neighbour, HARDWARE},
     {"gid", "GID", "The GID in that address", COLUMN_TEXT, fill_neighbour, GID},
     {"port_guid", "PORT GUID", "The GUID in that GID", COLUMN_GUID, fill_neighbour, PORT_GUID},
-    {"node", "NODE", "The node with that port", COLUMN_NAME, fill_end, NODE},
-    {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_end, NODE_GUID},
-    {"port", "PORT", "The port's number", COLUMN_NUMBER, fill_end, PORT},
-    {"lid", "LID", "The port's LID", COLUMN_NUMBER, fill_end, LID},
-    {"peer", "PEER", "The switch that it is cabled to", COLUMN_NAME, fill_end, PEER},
-    {"peer_guid", "PEER GUID", "That switch's GUID", COLUMN_GUID, fill_end, PEER_GUID},
-    {"peer_port", "PEER PORT", "The port on that switch", COLUMN_NUMBER, fill_end, PEER_PORT},
+    {"node", "NODE", "The node with that port", COLUMN_NAME, fill_port_node, .of = near_end},
+    {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_port_node_guid, .of = near_end},
+    {"port", "PORT", "The port's number", COLUMN_NUMBER, fill_port_number, .of = near_end},
+    {"lid", "LID", "The port's LID", COLUMN_NUMBER, fill_port_lid, .of = near_end},
+    {"peer", "PEER", "The switch that it is cabled to", COLUMN_NAME, fill_port_node, .of = far_end},
+    {"peer_guid", "PEER GUID", "That switch's GUID", COLUMN_GUID, fill_port_node_guid,
+     .of = far_end},
+    {"peer_port", "PEER PORT", "The port on that switch", COLUMN_NUMBER, fill_port_number,
+     .of = far_end},
     {0},
 };
 

@@ -2,42 +2,21 @@
 
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/problems/verdict.h"
+#include "backend/tables/ports.h"
 
-enum { NEAR_END, FAR_END };
-
-static Port *end_of(const void *row, Subnet *subnet, int which)
+static Port *port_of_step(const void *row, Subnet *subnet)
 {
-    const PlanStep *step = row;
-
-    return fabric_port(subnet->fabric, which == NEAR_END ? step->port : step->peer);
+    return fabric_port(subnet->fabric, ((const PlanStep *)row)->port);
 }
 
-static Port *near_end_of(const void *row, Subnet *subnet)
+static const void *near_end(const void *row, Subnet *subnet)
 {
-    return end_of(row, subnet, NEAR_END);
+    return port_of_step(row, subnet);
 }
 
-static void fill_node(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *far_end(const void *row, Subnet *subnet)
 {
-    const Port *port = end_of(row, subnet, which);
-
-    cell_node(cell, port ? port->node : NULL);
-}
-
-static void fill_guid(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = end_of(row, subnet, which);
-
-    if (port)
-        cell_number(cell, port->node->guid);
-}
-
-static void fill_port(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = end_of(row, subnet, which);
-
-    if (port)
-        cell_number(cell, port->number);
+    return fabric_port(subnet->fabric, ((const PlanStep *)row)->peer);
 }
 
 static void fill_action(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -61,13 +40,13 @@ static void fill_text(Cell *cell, const void *row, Subnet *subnet, int which)
 }
 
 static const Column columns[] = {
-    {"node", "NODE", "The node that is written to", COLUMN_NAME, fill_node, NEAR_END},
-    {"node_guid", "GUID", "Its node GUID", COLUMN_GUID, fill_guid, NEAR_END},
-    {"port", "PORT", "Its port", COLUMN_NUMBER, fill_port, NEAR_END},
-    {"peer", "PEER", "The node at the other end, or last seen there", COLUMN_NAME, fill_node,
-     FAR_END},
-    {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_guid, FAR_END},
-    {"peer_port", "PEER PORT", "Its port", COLUMN_NUMBER, fill_port, FAR_END},
+    {"node", "NODE", "The node that is written to", COLUMN_NAME, fill_port_node, .of = near_end},
+    {"node_guid", "GUID", "Its node GUID", COLUMN_GUID, fill_port_node_guid, .of = near_end},
+    {"port", "PORT", "Its port", COLUMN_NUMBER, fill_port_number, .of = near_end},
+    {"peer", "PEER", "The node at the other end, or last seen there", COLUMN_NAME, fill_port_node,
+     .of = far_end},
+    {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_port_node_guid, .of = far_end},
+    {"peer_port", "PEER PORT", "Its port", COLUMN_NUMBER, fill_port_number, .of = far_end},
     {"action", "ACTION", "What is done to the port", COLUMN_TEXT, fill_action},
     {"outcome", "OUTCOME", "planned, unchanged, done, not done, unknown or no link", COLUMN_TEXT,
      fill_outcome},
@@ -82,5 +61,5 @@ const Table changes_table = {
     .help = "A port that a change concerns",
     .columns = {columns},
     .text_columns = "node,port,peer,peer_port,action,outcome,text",
-    .port = near_end_of,
+    .port = port_of_step,
 };

@@ -7,7 +7,7 @@ const char *severity_choice(unsigned n)
 
 void cell_severity(Cell *cell, Severity severity)
 {
-    cell_choice(cell, severity);
+    cell_number(cell, severity);
     cell->tone = severity == SEVERITY_ERROR     ? TONE_ERROR
                  : severity == SEVERITY_WARNING ? TONE_WARNING
                                                 : TONE_PLAIN;

@@ -35,7 +35,7 @@ static void fill_state(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const LocalPort *port = site_fabric_port(row);
 
-    cell_choice(cell, !port                         ? REACH_REMEMBERED
+    cell_number(cell, !port                         ? REACH_REMEMBERED
                       : port->state == STATE_ACTIVE ? REACH_ACTIVE
                       : port->state > STATE_DOWN    ? REACH_INITIALIZING
                                                     : REACH_DOWN);

@@ -26,8 +26,7 @@ extern const Table acks_table; /* rows are Acks */
 /* Both ends of these Ports' links, each once, as a new array of PortId. */
 GArray *link_end_ids(const GPtrArray *ports);
 
-/* Each leaves the cell unknown while the figure is. A share of 1 is 100%. */
-void cell_link_traffic(Cell *cell, const Port *port, Measure measure);
+/* NAN leaves the cell unknown. A share of 1 is 100%. */
 void cell_share(Cell *cell, double share);
 
 /* A node on a route. Those of one trace follow each other. */

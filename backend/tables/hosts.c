@@ -18,9 +18,9 @@ static void fill_host(Cell *cell, const void *row, Subnet *subnet, int which)
     cell->tone = host->rails ? TONE_PLAIN : TONE_DIM;
 }
 
-static void fill_guid(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *first_adapter(const void *row, Subnet *subnet)
 {
-    cell_node_guid(cell, ((const Host *)row)->adapters[0]);
+    return ((const Host *)row)->adapters[0];
 }
 
 static void fill_rails(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -96,7 +96,8 @@ static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
 static const Column host_columns[] = {
     {"host", "HOST", "The machine's name; the adapter's, if that tells of none", COLUMN_NAME,
      fill_host},
-    {"node_guid", "NODE GUID", "The GUID of its first adapter", COLUMN_GUID, fill_guid},
+    {"node_guid", "NODE GUID", "The GUID of its first adapter", COLUMN_GUID, fill_node_guid,
+     .of = first_adapter},
     {"rails", "RAILS", "Its ports that have a link", COLUMN_NUMBER, fill_rails},
     {"usual_rails", "USUAL", "How many rails similar hosts have", COLUMN_NUMBER, fill_usual_rails},
     {"adapters", "ADAPTERS", "The adapter of each rail", COLUMN_TEXT, fill_adapters},
@@ -107,14 +108,9 @@ static const Column host_columns[] = {
     {0},
 };
 
-static void fill_first_adapter(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_node(cell, ((const Host *)row)->adapters[0]);
-}
-
 static GPtrArray *collect_hosts(Subnet *subnet)
 {
-    static const Column order = {.type = COLUMN_NAME, .fill = fill_first_adapter};
+    static const Column order = {.type = COLUMN_NAME, .fill = fill_node, .of = first_adapter};
     const Problems *problems = health_problems(subnet);
     GPtrArray *rows = g_ptr_array_new();
 

@@ -10,12 +10,12 @@ void cell_node_guid(Cell *cell, const Node *node)
         cell_number(cell, node->guid);
 }
 
-static void fill_node(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_node(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     cell_node(cell, row);
 }
 
-static void fill_guid(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_node_guid(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     cell_node_guid(cell, row);
 }
@@ -78,7 +78,7 @@ static void fill_read(Cell *cell, const void *row, Subnet *subnet, int which)
 
 static const Column node_columns[] = {
     {"node", "NODE", "The mapped name, else the description", COLUMN_NAME, fill_node},
-    {"node_guid", "GUID", "The node's GUID", COLUMN_GUID, fill_guid},
+    {"node_guid", "GUID", "The node's GUID", COLUMN_GUID, fill_node_guid},
     {"type", "TYPE", "The kind of node", COLUMN_CHOICE, MEMBER(Node, type),
      .choices = node_type_name},
     {"lid", "LID", "A switch's LID, or that of an adapter's first port with a link", COLUMN_NUMBER,

@@ -62,7 +62,7 @@ void cell_share(Cell *cell, double share)
     cell_show_as(cell, "%.0f%%", share * 100);
 }
 
-void cell_link_traffic(Cell *cell, const Port *port, Measure measure)
+void fill_link_traffic(Cell *cell, const void *port, Subnet *subnet, int measure)
 {
     double value = link_traffic(port, measure);
 
@@ -75,11 +75,6 @@ void cell_link_traffic(Cell *cell, const Port *port, Measure measure)
         if (link_error_rate_is_partial(port))
             cell_show_as(cell, ">=%s/s", amount_of(value).text);
     }
-}
-
-static void fill_traffic(Cell *cell, const void *row, Subnet *subnet, int measure)
-{
-    cell_link_traffic(cell, row, measure);
 }
 
 static void prefetch_traffic(const void *row)
@@ -172,9 +167,9 @@ static void fill_read_at(Cell *cell, const void *row, Subnet *subnet, int which)
 #define RATE(counter, name, title, help)                           \
     {name "_rate", title "/S", help ", a second",     COLUMN_REAL, \
      fill_rate,    counter,    .largest_first = true, .needs = NEEDS(RATES)},
-#define TRAFFIC(measure)                                                              \
-    COLUMN_REAL, fill_traffic, measure, .largest_first = true, .needs = NEEDS(RATES), \
-                                        .prefetch = prefetch_traffic
+#define TRAFFIC(measure)                                                                   \
+    COLUMN_REAL, fill_link_traffic, measure, .largest_first = true, .needs = NEEDS(RATES), \
+                                             .prefetch = prefetch_traffic
 
 const Column port_counter_columns[] = {
     {"throughput", "THROUGHPUT", "Bytes a second on the link, in its busier direction",
@@ -220,19 +215,7 @@ GArray *link_end_ids(const GPtrArray *ports)
 
 static GPtrArray *collect_link_ends(Subnet *subnet)
 {
-    GPtrArray *rows = ports_table.collect(subnet);
-    unsigned kept = 0;
-
-    for (unsigned i = 0; i < rows->len; i++)
-        if (port_has_counted_link(rows->pdata[i]))
-            rows->pdata[kept++] = rows->pdata[i];
-    g_ptr_array_set_size(rows, (int)kept);
-    return rows;
-}
-
-static GPtrArray *collect_links(Subnet *subnet)
-{
-    return links_table.collect(subnet);
+    return collect_ports_if(subnet, port_has_counted_link);
 }
 
 const Table counters_table = {

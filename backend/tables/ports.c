@@ -3,48 +3,42 @@
 #include "backend/fabric/models.h"
 #include "backend/fabric/port.h"
 
-enum { NEAR, FAR, FORMER };
 enum { SUPPORTED, ENABLED };
 
-static const Port *end_of(const void *row, int which)
+static const void *peer_of(const void *row, Subnet *subnet)
+{
+    return ((const Port *)row)->peer;
+}
+
+static const void *former_peer_of(const void *row, Subnet *subnet)
 {
     const Port *port = row;
 
-    return which == NEAR ? port : which == FAR ? port->peer : port->peer ? NULL : port->former_peer;
+    return port->peer ? NULL : port->former_peer;
 }
 
-static void fill_node(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_port_node(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const Port *port = end_of(row, which);
+    const Node *node = ((const Port *)row)->node;
 
-    if (!port)
-        return;
-    cell_node(cell, port->node);
-    cell->tone = node_is_present(port->node) ? TONE_PLAIN : TONE_DIM;
+    cell_node(cell, node);
+    cell->tone = node_is_present(node) ? TONE_PLAIN : TONE_DIM;
 }
 
-static void fill_node_guid(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_port_node_guid(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const Port *port = end_of(row, which);
-
-    if (port)
-        cell_node_guid(cell, port->node);
+    cell_node_guid(cell, ((const Port *)row)->node);
 }
 
-static void fill_number(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_port_number(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const Port *port = end_of(row, which);
-
-    if (port)
-        cell_number(cell, port->number);
+    cell_number(cell, ((const Port *)row)->number);
 }
 
-static void fill_lid(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_port_lid(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const Port *port = end_of(row, which);
-
-    if (port && port_lid(port) && node_is_present(port->node))
-        cell_number(cell, port_lid(port));
+    if (port_lid(row) && node_is_present(((const Port *)row)->node))
+        cell_number(cell, port_lid(row));
 }
 
 static void fill_lmc(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -60,14 +54,14 @@ static void fill_port_guid(Cell *cell, const void *row, Subnet *subnet, int whic
 
 static void fill_type(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    cell_choice(cell, ((const Port *)row)->node->type);
+    cell_number(cell, ((const Port *)row)->node->type);
 }
 
 static void fill_state(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     PortState state = ((const Port *)row)->facts.state;
 
-    cell_choice(cell, state);
+    cell_number(cell, state);
     cell->tone = state == STATE_ACTIVE ? TONE_PLAIN : state > STATE_DOWN ? TONE_WARNING : TONE_DIM;
 }
 
@@ -75,28 +69,26 @@ static void fill_phys(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     PhysState phys = ((const Port *)row)->facts.phys;
 
-    cell_choice(cell, phys);
+    cell_number(cell, phys);
     cell->tone = phys == PHYS_LINK_UP ? TONE_PLAIN : phys == PHYS_POLLING ? TONE_DIM : TONE_WARNING;
 }
 
-static void fill_width(Cell *cell, const void *row, Subnet *subnet, int which)
+void fill_port_width(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    cell_choice(cell, ((const Port *)row)->facts.width);
+    cell_number(cell, ((const Port *)row)->facts.width);
     cell->tone = port_could_be_width(row) ? TONE_WARNING : TONE_PLAIN;
 }
 
-void cell_speed(Cell *cell, const Port *port)
+/* Unknown while QDR has not been told from FDR10. */
+void fill_port_speed(Cell *cell, const void *row, Subnet *subnet, int which)
 {
+    const Port *port = row;
+
     if (port->facts.speed_uncertain)
         cell->shown = "QDR?";
     else
-        cell_choice(cell, port->facts.speed);
+        cell_number(cell, port->facts.speed);
     cell->tone = port_could_be_speed(port) ? TONE_WARNING : TONE_PLAIN;
-}
-
-static void fill_speed(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_speed(cell, row);
 }
 
 static void fill_could_be(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -177,25 +169,25 @@ static void fill_changed(Cell *cell, const void *row, Subnet *subnet, int which)
 
 static void fill_last_seen(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    if (end_of(row, FORMER))
+    if (former_peer_of(row, subnet))
         cell_number(cell, (uint64_t)((const Port *)row)->facts.last_seen * G_USEC_PER_SEC);
 }
 
 const Column port_columns[] = {
-    {"node", "NODE", "The mapped name, else the description", COLUMN_NAME, fill_node},
-    {"node_guid", "NODE GUID", "The node's GUID", COLUMN_GUID, fill_node_guid},
+    {"node", "NODE", "The mapped name, else the description", COLUMN_NAME, fill_port_node},
+    {"node_guid", "NODE GUID", "The node's GUID", COLUMN_GUID, fill_port_node_guid},
     {"type", "TYPE", "The kind of node", COLUMN_CHOICE, fill_type, .choices = node_type_name},
-    {"port", "PORT", "The port's number", COLUMN_NUMBER, fill_number},
+    {"port", "PORT", "The port's number", COLUMN_NUMBER, fill_port_number},
     {"label", "LABEL", "The cage label, where the model or a file tells it", COLUMN_TEXT,
      fill_label},
     {"port_guid", "PORT GUID", "The port's GUID; for a switch, that of port 0", COLUMN_GUID,
      fill_port_guid},
-    {"lid", "LID", "The LID that reaches the port", COLUMN_NUMBER, fill_lid},
+    {"lid", "LID", "The LID that reaches the port", COLUMN_NUMBER, fill_port_lid},
     {"lmc", "LMC", "The port owns 2^LMC LIDs", COLUMN_NUMBER, fill_lmc},
     {"state", "STATE", "The logical state", COLUMN_CHOICE, fill_state, .choices = port_state_name},
     {"phys", "PHYS", "The physical state", COLUMN_CHOICE, fill_phys, .choices = phys_state_name},
-    {"width", "WIDTH", "The link's width", COLUMN_CHOICE, fill_width, .choices = width_name},
-    {"speed", "SPEED", "The link's speed", COLUMN_CHOICE, fill_speed, .choices = speed_name},
+    {"width", "WIDTH", "The link's width", COLUMN_CHOICE, fill_port_width, .choices = width_name},
+    {"speed", "SPEED", "The link's speed", COLUMN_CHOICE, fill_port_speed, .choices = speed_name},
     {"fdr10", "FDR10", "How the port stands to FDR10; read for every port only when named",
      COLUMN_CHOICE, MEMBER(Port, facts.fdr10), .choices = fdr10_name, .needs = NEEDS(FDR10)},
     {"gbps", "GBPS", "Gigabits of data a second that the link carries each way", COLUMN_REAL,
@@ -212,12 +204,13 @@ const Column port_columns[] = {
      fill_speeds, ENABLED},
     {"mtu", "MTU", "The link's MTU in bytes", COLUMN_NUMBER, fill_mtu},
     {"data_lanes", "DATA LANES", "Data virtual lanes in use", COLUMN_NUMBER, fill_lanes},
-    {"peer", "PEER", "The node at the other end", COLUMN_NAME, fill_node, FAR},
-    {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_node_guid, FAR},
-    {"peer_port", "PORT", "Its port", COLUMN_NUMBER, fill_number, FAR},
-    {"peer_lid", "PEER LID", "Its LID", COLUMN_NUMBER, fill_lid, FAR},
-    {"former_peer", "FORMER PEER", "The node last seen at the other end, while there is none",
-     COLUMN_NAME, fill_node, FORMER},
+    {"peer", "PEER", "The node at the other end", COLUMN_NAME, fill_port_node, .of = peer_of},
+    {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_port_node_guid, .of = peer_of},
+    {"peer_port", "PORT", "Its port", COLUMN_NUMBER, fill_port_number, .of = peer_of},
+    {"peer_lid", "PEER LID", "Its LID", COLUMN_NUMBER, fill_port_lid, .of = peer_of},
+    {"former_peer", ".of = former_peer_of PEER",
+     "The node last seen at the other end, while there is none", COLUMN_NAME, fill_port_node,
+     .of = former_peer_of},
     {"last_seen", "LAST SEEN", "When that was", COLUMN_TIME, fill_last_seen, .largest_first = true},
     {"changed", "CHANGED", "When the link was last seen to change", COLUMN_TIME, fill_changed,
      .largest_first = true},
@@ -259,7 +252,7 @@ static GPtrArray *collect_ports(Subnet *subnet)
     return collect_ports_if(subnet, port_is_listed);
 }
 
-static GPtrArray *collect_links(Subnet *subnet)
+GPtrArray *collect_links(Subnet *subnet)
 {
     return collect_ports_if(subnet, port_stands_for_link);
 }

@@ -20,6 +20,7 @@ const Column *link_physical_columns(void);
 /* A new array, in the order of the table of ports. */
 GPtrArray *collect_ports_if(Subnet *subnet, bool (*wanted)(const Port *));
 
+GPtrArray *collect_links(Subnet *subnet);
 /* The `port` of such a table. */
 Port *port_of_row(const void *row, Subnet *subnet);
 
@@ -29,8 +30,10 @@ void port_note(Cell *cell, const Port *port, Subnet *subnet);
 /* What the note says of a port that was disabled on purpose; NULL for any other. */
 const char *port_disabled_note(const Fabric *fabric, const Port *port);
 
-/* Unknown while QDR has not been told from FDR10. */
-void cell_speed(Cell *cell, const Port *port);
+/* For columns of other rows that show a Port or its Node: see Column's `of`. */
+Fill fill_port_node, fill_port_node_guid, fill_port_number, fill_port_lid, fill_port_width,
+    fill_port_speed, fill_node, fill_node_guid;
+Fill fill_link_traffic; /* `which` is a Measure */
 
 /* Unknown for an adapter from a dump that gave only its ports' GUIDs. */
 void cell_node_guid(Cell *cell, const Node *node);

@@ -15,9 +15,7 @@
 #define CHOICE_FIELD(...) FIELD_COLUMN(COLUMN_CHOICE, fill_number_field, __VA_ARGS__)
 #define REAL_FIELD(...) FIELD_COLUMN(COLUMN_REAL, fill_real_field, __VA_ARGS__)
 
-void fill_text_field(Cell *cell, const void *row, Subnet *subnet, int which);
-void fill_number_field(Cell *cell, const void *row, Subnet *subnet, int which);
-void fill_real_field(Cell *cell, const void *row, Subnet *subnet, int which);
+Fill fill_text_field, fill_number_field, fill_real_field;
 
 /* The row's record if it is current. If not, people are told why: "n/a" where the device does not
  * have it, "?" where it could not be read, and "stale" where the link has changed since. */

@@ -1,63 +1,31 @@
 #include "backend/tables/health.h"
 #include "backend/tables/ports.h"
 
-enum { IN, OUT };
-
-static void fill_node(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *node_of(const void *row, Subnet *subnet)
 {
-    cell_node(cell, ((const RouteRow *)row)->node);
+    return ((const RouteRow *)row)->node;
 }
 
-static void fill_guid(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *in_port(const void *row, Subnet *subnet)
 {
-    cell_node_guid(cell, ((const RouteRow *)row)->node);
+    return ((const RouteRow *)row)->in;
 }
 
-static void fill_port(Cell *cell, const void *row, Subnet *subnet, int which)
+static const void *out_port(const void *row, Subnet *subnet)
 {
-    const Port *port = which == IN ? ((const RouteRow *)row)->in : ((const RouteRow *)row)->out;
-
-    if (port)
-        cell_number(cell, port->number);
+    return ((const RouteRow *)row)->out;
 }
 
-static void fill_width(Cell *cell, const void *row, Subnet *subnet, int which)
+static void fill_share(Cell *cell, const void *port, Subnet *subnet, int which)
 {
-    const Port *out = ((const RouteRow *)row)->out;
-
-    cell_choice(cell, out ? out->facts.width : WIDTH_UNKNOWN);
+    cell_share(cell, port_xmit_load(port));
 }
 
-static void fill_speed(Cell *cell, const void *row, Subnet *subnet, int which)
+static void fill_errors(Cell *cell, const void *port, Subnet *subnet, int which)
 {
-    const Port *out = ((const RouteRow *)row)->out;
-
-    if (out)
-        cell_speed(cell, out);
-}
-
-static void fill_share(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *out = ((const RouteRow *)row)->out;
-
-    if (out)
-        cell_share(cell, port_xmit_load(out));
-}
-
-static void fill_traffic(Cell *cell, const void *row, Subnet *subnet, int measure)
-{
-    const Port *out = ((const RouteRow *)row)->out;
-
-    if (out)
-        cell_link_traffic(cell, out, measure);
-}
-
-static void fill_errors(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *out = ((const RouteRow *)row)->out;
     uint64_t total;
 
-    if (out && link_error_total(out, &total))
+    if (link_error_total(port, &total))
         cell_number(cell, total);
 }
 
@@ -69,19 +37,24 @@ static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
 
 static const Column route_columns[] = {
     {"path", "PATH", "Which pair of rails, counting from 1", COLUMN_NUMBER, MEMBER(RouteRow, path)},
-    {"node", "NODE", "The node", COLUMN_NAME, fill_node},
-    {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_guid},
-    {"in_port", "IN", "The port that packets come in by", COLUMN_NUMBER, fill_port, IN},
-    {"out_port", "OUT", "The port that they leave by", COLUMN_NUMBER, fill_port, OUT},
-    {"width", "WIDTH", "The width of that link", COLUMN_CHOICE, fill_width, .choices = width_name},
-    {"speed", "SPEED", "Its speed", COLUMN_CHOICE, fill_speed, .choices = speed_name},
+    {"node", "NODE", "The node", COLUMN_NAME, fill_node, .of = node_of},
+    {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_node_guid, .of = node_of},
+    {"in_port", "IN", "The port that packets come in by", COLUMN_NUMBER, fill_port_number,
+     .of = in_port},
+    {"out_port", "OUT", "The port that they leave by", COLUMN_NUMBER, fill_port_number,
+     .of = out_port},
+    {"width", "WIDTH", "The width of that link", COLUMN_CHOICE, fill_port_width, .of = out_port,
+     .choices = width_name},
+    {"speed", "SPEED", "Its speed", COLUMN_CHOICE, fill_port_speed, .of = out_port,
+     .choices = speed_name},
     {"share", "SHARE", "The percentage of its capacity in use in this direction", COLUMN_REAL,
-     fill_share},
+     fill_share, .of = out_port},
     {"congestion", "CONGESTION", "The higher xmit_wait_rate of its two ends", COLUMN_REAL,
-     fill_traffic, MEASURE_CONGESTION},
-    {"errors", "ERRORS", "Errors counted so far at both its ends", COLUMN_NUMBER, fill_errors},
-    {"error_rate", "ERROR RATE", "Errors a second at both its ends", COLUMN_REAL, fill_traffic,
-     MEASURE_ERRORS},
+     fill_link_traffic, MEASURE_CONGESTION, .of = out_port},
+    {"errors", "ERRORS", "Errors counted so far at both its ends", COLUMN_NUMBER, fill_errors,
+     .of = out_port},
+    {"error_rate", "ERROR RATE", "Errors a second at both its ends", COLUMN_REAL, fill_link_traffic,
+     MEASURE_ERRORS, .of = out_port},
     {"note", "NOTE",
      "The bottleneck, a dead end, a loop, and errors on other links that adaptive "
      "routing could take",

@@ -71,6 +71,8 @@ static void fill(const Column *column, const void *row, Subnet *subnet, Cell *ce
 {
     memset(cell, 0, offsetof(Cell, buffer));
     cell->value_only = value_only;
+    if (column->of && !(row = column->of(row, subnet)))
+        return;
     column->fill(cell, row, subnet, column->which);
     if (!cell->known)
         return;

@@ -8,7 +8,7 @@
 typedef enum {
     COLUMN_TEXT,   /* cell_text, cell_printf */
     COLUMN_NAME,   /* cell_node or cell_text; a filter's bare words look in these */
-    COLUMN_CHOICE, /* cell_choice: one of `choices`, ordered by its number */
+    COLUMN_CHOICE, /* cell_number: one of `choices`; a number without a name is unknown */
     COLUMN_NUMBER, /* cell_number */
     COLUMN_REAL,   /* cell_real */
     COLUMN_GUID,   /* cell_number; 0 is unknown */
@@ -34,16 +34,21 @@ typedef struct {
     char buffer[512];
 } Cell;
 
+typedef void Fill(Cell *cell, const void *row, Subnet *subnet, int which);
+
 typedef struct {
     const char *name;  /* "symbol_errors" */
     const char *title; /* "SYMBOL" */
     const char *help;
     ColumnType type;
-    void (*fill)(Cell *cell, const void *row, Subnet *subnet, int which);
+    Fill *fill;
     int which;                          /* for columns that share a `fill` */
     const char *(*choices)(unsigned n); /* the name for each n below MAX_CHOICES; NULL for none */
     bool largest_first;                 /* the order that the console tries first */
     bool searched;                      /* bare words look in this text too */
+
+    /* If set, `fill` is given this part of the row, such as a port's peer. NULL is unknown. */
+    const void *(*of)(const void *row, Subnet *subnet);
 
     DataSet needs; /* what is fetched for it, as NEEDS(CABLE): see fabric/data.def */
 
@@ -132,12 +137,6 @@ static inline void cell_real(Cell *cell, double real)
     cell->real = real;
 }
 
-/* A number that has no name among the column's choices is unknown. */
-static inline void cell_choice(Cell *cell, unsigned number)
-{
-    cell_number(cell, number);
-}
-
 /* The `fill` and `which` of a column that is simply a member of its row. A negative int is unknown.
  */
 // clang-format off
@@ -147,11 +146,7 @@ static inline void cell_choice(Cell *cell, unsigned number)
              int64_t: fill_64_bits),                                                               \
     offsetof(Type, member)
 // clang-format on
-void fill_string(Cell *cell, const void *row, Subnet *subnet, int offset);
-void fill_int(Cell *cell, const void *row, Subnet *subnet, int offset);
-void fill_unsigned(Cell *cell, const void *row, Subnet *subnet, int offset);
-void fill_byte(Cell *cell, const void *row, Subnet *subnet, int offset);
-void fill_64_bits(Cell *cell, const void *row, Subnet *subnet, int offset);
+Fill fill_string, fill_int, fill_unsigned, fill_byte, fill_64_bits;
 
 /* Both use the buffer, so a cell takes one or the other. */
 G_GNUC_PRINTF(2, 3) void cell_printf(Cell *cell, const char *format, ...);

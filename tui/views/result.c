@@ -80,6 +80,7 @@ static void keep_rows(Result *result, const Table *table, const GPtrArray *rows,
         result->columns[i] = *(Column *)columns->pdata[i];
         result->columns[i].fill = fill_kept;
         result->columns[i].which = (int)i;
+        result->columns[i].of = NULL;
         result->columns[i].needs = 0;
         result->columns[i].prefetch = NULL;
     }
