@@ -5,11 +5,6 @@
 #include "backend/fabric/hosts.h"
 #include "backend/fabric/port.h"
 
-static bool runs_sm(const Port *port)
-{
-    return port->facts.capabilities & CAPABILITY_IS_SM;
-}
-
 /* False unless the local port's SM is among them. */
 static bool choose_managers(Call *call, GPtrArray *ports)
 {
@@ -18,7 +13,7 @@ static bool choose_managers(Call *call, GPtrArray *ports)
 
     FOR_EACH_NODE(fabric, node) {
         FOR_EACH_END_PORT(node, port) {
-            if (!node_is_present(node) || !runs_sm(port))
+            if (!node_is_present(node) || !port_runs_sm(port))
                 continue;
             g_ptr_array_add(ports, port);
             has_master |= facts_own_lid(&port->facts, fabric->status.sm_lid);
@@ -30,7 +25,7 @@ static bool choose_managers(Call *call, GPtrArray *ports)
 static bool is_plain_adapter(const Fabric *fabric, const Node *node)
 {
     FOR_EACH_PORT(node, port)
-        if (runs_sm(port) || port == fabric->origin ||
+        if (port_runs_sm(port) || port == fabric->origin ||
             (port->peer && !node_is_switch(port->peer->node)))
             return false;
     return node_is_host_adapter(node) && node_is_present(node);

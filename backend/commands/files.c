@@ -165,7 +165,7 @@ static void gather_metrics(Call *call)
         filter_warn_of_unknown_names(call->query->filter, call->subnet);
         call_require(call, columns_data(filter_columns(call->query->filter)), NULL);
     }
-    if (subnet_require(call->subnet, METRICS_RECORDS, NULL, on_records_read, call))
+    if (subnet_require(call->subnet, metrics_records(), NULL, on_records_read, call))
         call_begin_wait(call);
     call_when_idle(call, start_writing_metrics);
 }

@@ -97,11 +97,14 @@ static void read_for_details(Call *call, DataSet data, GArray *ports)
         call_begin_wait(call);
 }
 
-static DataSet table_data(const Table *table)
+static DataSet data_of_details(const Table *table)
 {
     g_autoptr(GPtrArray) columns = table_columns(table);
+    DataSet data = 0;
 
-    return columns_data(columns);
+    FOR_EACH(const Column, column, columns)
+        data |= column->not_in_details ? 0 : column->needs;
+    return data;
 }
 
 /* After the ports, since the rest is asked for at their LIDs. Nothing is read twice for a rate. */
@@ -109,12 +112,13 @@ static void read_details(Call *call)
 {
     const Found *found = call->data;
     bool shows_nodes = found->whole_nodes && !call_wants_rows(call);
-    DataSet of_ports = call->query->columns_named ? query_data(call->query)
-                                                  : table_data(&ports_table) & ~NEEDS(RECENT_BER);
+    DataSet of_ports = call->query->columns_named
+                           ? query_data(call->query)
+                           : data_of_details(&ports_table) & ~NEEDS(RECENT_BER);
 
     of_ports = (of_ports & ~(NEEDS(RATES) | NEEDS(FDR10))) | NEEDS(COUNTERS);
     if (shows_nodes)
-        read_for_details(call, table_data(&nodes_table), port_ids(found->ports));
+        read_for_details(call, data_of_details(&nodes_table), port_ids(found->ports));
     if (!shows_nodes || !node_is_switch(found->nodes->pdata[0]))
         read_for_details(call, of_ports, link_end_ids(found->ports));
     call_when_idle(call, show_found);

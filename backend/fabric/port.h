@@ -16,6 +16,12 @@ Port *port_end_port(const Port *port);
 /* The LID that reaches the port; 0 when none is assigned. */
 unsigned port_lid(const Port *port);
 
+/* Whether a subnet manager runs on this end port. */
+static inline bool port_runs_sm(const Port *port)
+{
+    return port->facts.capabilities & CAPABILITY_IS_SM && port == port_end_port(port);
+}
+
 /* Whether packets can cross its link, if only management ones. */
 bool port_is_up(const Port *port);
 /* Whether it is known that they cannot. */

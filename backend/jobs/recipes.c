@@ -6,11 +6,6 @@
 
 #include <infiniband/mad.h>
 
-static bool port_runs_sm(const Port *port)
-{
-    return port->facts.capabilities & CAPABILITY_IS_SM && port == port_end_port(port);
-}
-
 static bool port_is_of_switch(const Port *port)
 {
     return node_is_switch(port->node);

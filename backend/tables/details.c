@@ -84,6 +84,9 @@ static GArray *details_of(const Table *table, const void *near, const void *far,
 
     g_array_set_clear_func(details, clear_detail);
     FOR_EACH(const Column, column, columns) {
+        if (column->not_in_details)
+            continue;
+
         Detail detail = {label_of(column),
                          .leads = table == &ports_table && leads_port(column, near, far),
                          .is_physical = column->needs & RECORD_DATA};

@@ -108,6 +108,20 @@ static const Column host_columns[] = {
     {0},
 };
 
+static void fill_missing_rails(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const Host *host = row;
+
+    if (host->rails && host->usual_rails)
+        cell_number(cell, host_lacks_rails(host) ? host->usual_rails - host->rails : 0);
+}
+
+static const Column further_columns[] = {
+    {"missing_rails", "MISSING RAILS", "How many of the usual rails it lacks", COLUMN_NUMBER,
+     fill_missing_rails, .largest_first = true},
+    {0},
+};
+
 static GPtrArray *collect_hosts(Subnet *subnet)
 {
     static const Column order = {.type = COLUMN_NAME, .fill = fill_node, .of = first_adapter};
@@ -128,7 +142,7 @@ static Port *port_of_host(const void *row, Subnet *subnet)
 const Table hosts_table = {
     .name = "hosts",
     .help = "A machine with all its adapters",
-    .columns = {host_columns},
+    .columns = {host_columns, further_columns},
     .text_columns = "host,rails,switch_ports,note",
     .collect = collect_hosts,
     .port = port_of_host,

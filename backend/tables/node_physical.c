@@ -65,6 +65,8 @@ const Column node_physical_columns[] = {
      COLUMN_NUMBER, fill_uptime, .needs = NEEDS(FIRMWARE)},
     {"temperature", "TEMP", "The chip's temperature in degrees Celsius",
      COLUMN_REAL, fill_temperature, CHIP, .largest_first = true, .needs = NEEDS(TEMPERATURES)},
+    {"temperature_limit", "TEMP LIMIT", "The chip's own limit for that",
+     REAL_FIELD(TEMPERATURES, Temperatures, chip_limit), .not_in_details = true},
     {"board_temperature", "BOARD", "That of the switch's other sensor that is nearest its limit",
      COLUMN_REAL, fill_temperature, BOARD, .largest_first = true, .needs = NEEDS(TEMPERATURES)},
     {"fans", "FANS", "A switch's fan rotors, and whether they turn as they should",

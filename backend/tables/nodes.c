@@ -76,6 +76,23 @@ static void fill_read(Cell *cell, const void *row, Subnet *subnet, int which)
     cell_number(cell, (uint64_t)((const Node *)row)->facts.read_at * G_USEC_PER_SEC);
 }
 
+static const char *sm_state_name(unsigned state)
+{
+    static const char *const names[] = {NULL,      "not_active", "discovering",
+                                        "standby", "master",     "silent"};
+
+    return state < G_N_ELEMENTS(names) ? names[state] : NULL;
+}
+
+/* If several of its ports run one, the master counts. */
+static void fill_sm(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    FOR_EACH_END_PORT((const Node *)row, port)
+        if (node_is_present(row) && port_runs_sm(port) && port->facts.sm_state &&
+            cell->number != SM_MASTER)
+            cell_number(cell, port->facts.sm_state);
+}
+
 static const Column node_columns[] = {
     {"node", "NODE", "The mapped name, else the description", COLUMN_NAME, fill_node},
     {"node_guid", "GUID", "The node's GUID", COLUMN_GUID, fill_node_guid},
@@ -95,6 +112,8 @@ static const Column node_columns[] = {
      MEMBER(Node, facts.system_guid)},
     {"vendor_id", "VENDOR", "The vendor's ID", COLUMN_NUMBER, fill_id, VENDOR},
     {"device_id", "DEVICE", "The device's ID", COLUMN_NUMBER, fill_id, DEVICE},
+    {"sm", "SM", "The state of the subnet manager that it runs", COLUMN_CHOICE, fill_sm,
+     .choices = sm_state_name, .needs = NEEDS(SM_STATE), .not_in_details = true},
     {"last_read", "LAST READ", "When it last answered", COLUMN_TIME, fill_read},
     {0},
 };

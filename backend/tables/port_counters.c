@@ -1,4 +1,5 @@
 /* Counters and traffic, for any table whose rows are Ports. */
+#include "backend/fabric/port.h"
 #include "backend/fabric/traffic.h"
 #include "backend/tables/health.h"
 #include "backend/tables/ports.h"
@@ -29,7 +30,12 @@ static void fill_total(Cell *cell, const void *row, Subnet *subnet, int counter)
         return;
     }
     cell_number(cell, value);
-    const char *at_least = counter_is_saturated(row, counter) ? ">=" : "";
+    cell->baseline = counters_total(counters, counter) - value;
+    cell->is_saturated = counters->saturated & COUNTER_BIT(counter);
+    if (cell->value_only)
+        return;
+
+    const char *at_least = cell->is_saturated ? ">=" : "";
     if (counts_bytes(counter) || (counter >= ERROR_COUNTERS && value >= MOST_IN_FULL))
         cell_show_as(cell, "%s%s%s", at_least, amount_of((double)value).text,
                      counts_bytes(counter) ? "B" : "");
@@ -108,6 +114,37 @@ static void fill_saturated(Cell *cell, const void *row, Subnet *subnet, int whic
     cell->tone = TONE_WARNING;
 }
 
+static void fill_saturated_count(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const PortCounters *counters = port_counters(row);
+
+    if (counters && counters->status == READING_GOOD)
+        cell_number(cell, __builtin_popcount(counters->saturated));
+}
+
+static void fill_answered(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    if (port_counters(row))
+        cell_number(cell, port_counters(row)->status == READING_GOOD);
+}
+
+/* Unknown while one end is unread, or the sum would leap when that end answers again. */
+static void fill_link_errors(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const PortCounters *ends[] = {port_counters(row), port_counters(port_last_peer(row))};
+    uint64_t sum = 0;
+
+    for (unsigned i = 0; i < 2; i++) {
+        if (!ends[i] || reading_failed(ends[i]->status))
+            return;
+        for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
+            if (counter_info[counter].per_hour && ends[i]->known & COUNTER_BIT(counter))
+                sum += counters_total(ends[i], counter);
+    }
+    if (ends[0]->status == READING_GOOD || ends[1]->status == READING_GOOD)
+        cell_number(cell, sum);
+}
+
 static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const PortCounters *counters = port_counters(row);
@@ -181,6 +218,14 @@ const Column port_counter_columns[] = {
      TRAFFIC(MEASURE_ERRORS)},
     EACH_COUNTER(TOTAL){"saturated", "SATURATED", "The counters that are stuck at their maximum",
                         COLUMN_TEXT, fill_saturated, .needs = NEEDS(COUNTERS)},
+    {"saturated_count", "SATURATED COUNT", "How many those are", COLUMN_NUMBER,
+     fill_saturated_count, .needs = NEEDS(COUNTERS), .not_in_details = true},
+    {"link_errors", "LINK ERRORS",
+     "Both ends' error counters that can make a problem, summed without the baseline",
+     COLUMN_NUMBER, fill_link_errors, .largest_first = true, .needs = NEEDS(COUNTERS),
+     .not_in_details = true},
+    {"answered", "ANSWERED", "Whether the counters could be read", COLUMN_FLAG, fill_answered,
+     .needs = NEEDS(COUNTERS), .not_in_details = true},
     {"counters_note", "NOTE", "Why there are no counters, or what they count from", COLUMN_TEXT,
      fill_note, .needs = NEEDS(COUNTERS)},
     {"counters_read", "READ", "When the counters were read", COLUMN_TIME, fill_read_at,

@@ -4,6 +4,7 @@
 #include "backend/fabric/port.h"
 
 enum { SUPPORTED, ENABLED };
+enum { IN_GIGABITS, IN_BYTES };
 
 static const void *peer_of(const void *row, Subnet *subnet)
 {
@@ -109,13 +110,33 @@ static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
     port_note(cell, row, subnet);
 }
 
-static void fill_gbps(Cell *cell, const void *row, Subnet *subnet, int which)
+static void fill_up(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const Port *port = row;
+
+    if (port->facts.state || port->facts.phys)
+        cell_number(cell, port_is_up(port));
+}
+
+static void fill_degraded(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const Port *port = row;
+
+    if (port->peer && port->facts.speeds_supported && port->peer->facts.speeds_supported)
+        cell_number(cell, port_could_be_speed(port) || port_could_be_width(port));
+}
+
+static void fill_capacity(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const PortFacts *facts = &((const Port *)row)->facts;
-    double rate = rate_bits_per_second(facts->width, facts->speed);
+    double bits = rate_bits_per_second(facts->width, facts->speed);
 
-    if (rate > 0 && !facts->speed_uncertain)
-        cell_real(cell, (double)(int64_t)(rate / 1e8 + 0.5) / 10);
+    if (bits <= 0 || facts->speed_uncertain)
+        return;
+    if (which == IN_BYTES)
+        cell_number(cell, (uint64_t)(bits / 8 + 0.5));
+    else
+        cell_real(cell, (double)(int64_t)(bits / 1e8 + 0.5) / 10);
 }
 
 static void fill_set(Cell *cell, unsigned set, const char *(*name)(unsigned))
@@ -186,12 +207,17 @@ const Column port_columns[] = {
     {"lmc", "LMC", "The port owns 2^LMC LIDs", COLUMN_NUMBER, fill_lmc},
     {"state", "STATE", "The logical state", COLUMN_CHOICE, fill_state, .choices = port_state_name},
     {"phys", "PHYS", "The physical state", COLUMN_CHOICE, fill_phys, .choices = phys_state_name},
+    {"up", "UP", "Whether the link is physically up", COLUMN_FLAG, fill_up, .not_in_details = true},
     {"width", "WIDTH", "The link's width", COLUMN_CHOICE, fill_port_width, .choices = width_name},
     {"speed", "SPEED", "The link's speed", COLUMN_CHOICE, fill_port_speed, .choices = speed_name},
     {"fdr10", "FDR10", "How the port stands to FDR10; read for every port only when named",
      COLUMN_CHOICE, MEMBER(Port, facts.fdr10), .choices = fdr10_name, .needs = NEEDS(FDR10)},
     {"gbps", "GBPS", "Gigabits of data a second that the link carries each way", COLUMN_REAL,
-     fill_gbps},
+     fill_capacity, IN_GIGABITS},
+    {"capacity", "CAPACITY", "The same in bytes a second", COLUMN_NUMBER, fill_capacity, IN_BYTES,
+     .not_in_details = true},
+    {"degraded", "DEGRADED", "Whether both ends support a better width or speed", COLUMN_FLAG,
+     fill_degraded, .not_in_details = true},
     {"could_be", "COULD BE", "The better width, speed or both that both ends support", COLUMN_TEXT,
      fill_could_be},
     {"widths_supported", "WIDTHS SUPPORTED", "The widths that the port supports", COLUMN_TEXT,
@@ -208,9 +234,8 @@ const Column port_columns[] = {
     {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_port_node_guid, .of = peer_of},
     {"peer_port", "PORT", "Its port", COLUMN_NUMBER, fill_port_number, .of = peer_of},
     {"peer_lid", "PEER LID", "Its LID", COLUMN_NUMBER, fill_port_lid, .of = peer_of},
-    {"former_peer", ".of = former_peer_of PEER",
-     "The node last seen at the other end, while there is none", COLUMN_NAME, fill_port_node,
-     .of = former_peer_of},
+    {"former_peer", "FORMER PEER", "The node last seen at the other end, while there is none",
+     COLUMN_NAME, fill_port_node, .of = former_peer_of},
     {"last_seen", "LAST SEEN", "When that was", COLUMN_TIME, fill_last_seen, .largest_first = true},
     {"changed", "CHANGED", "When the link was last seen to change", COLUMN_TIME, fill_changed,
      .largest_first = true},

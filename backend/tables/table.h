@@ -24,11 +24,13 @@ typedef enum { TONE_PLAIN, TONE_DIM, TONE_WARNING, TONE_ERROR } Tone;
 /* Lives on the stack. It is unknown (null in JSON) unless `fill` sets it. */
 typedef struct {
     bool known;
-    bool value_only; /* nobody will read `shown`, which costs more than all the rest */
+    bool value_only;   /* nobody will read `shown`, which costs more than all the rest */
+    bool is_saturated; /* a counter that is stuck at its maximum */
     Tone tone;
     const Node *node;
     const char *text; /* borrowed, or in `buffer` */
     uint64_t number;
+    uint64_t baseline; /* of a counter: what `baseline` has taken off the number */
     double real;
     const char *shown; /* for people, if that differs: "1.2 GB/s", ">=65535", "n/a" */
     char buffer[512];
@@ -46,6 +48,7 @@ typedef struct {
     const char *(*choices)(unsigned n); /* the name for each n below MAX_CHOICES; NULL for none */
     bool largest_first;                 /* the order that the console tries first */
     bool searched;                      /* bare words look in this text too */
+    bool not_in_details;                /* details say the same in another form */
 
     /* If set, `fill` is given this part of the row, such as a port's peer. NULL is unknown. */
     const void *(*of)(const void *row, Subnet *subnet);

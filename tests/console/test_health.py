@@ -1,5 +1,6 @@
 """Counters and problems as they move in a running console."""
 from support.lab import topology
+from support.metrics import metrics_in
 
 LEAF = "pod00-leaf01"
 
@@ -48,6 +49,10 @@ def test_a_baseline_zeroes_the_view_only_and_outlives_a_reset(console, lab, tmp_
     terminal.wait_for("counting from zero")
     lab.do(f"counters {LEAF} 2 symbol_errors=703")
     symbol_errors(terminal, r"3\s+since the baseline")
+    terminal.command(f"export prometheus {tmp_path}/metrics")
+    terminal.wait_for("wrote ")
+    assert metrics_in(tmp_path / "metrics").value("port_symbol_errors_total", node=LEAF,
+                                                  port=2) == 703
     assert not lab.sets()
     lab.tool("perfquery", "-x", "-R", lab.lid(LEAF), 2, "0xffffffff")
     lab.tool("perfquery", "-R", lab.lid(LEAF), 2)

@@ -26,8 +26,13 @@ def test_lean_has_links_and_detail_only_where_there_is_a_problem():
         before = time.time()
         lean, lean_size = export(lab.ibconsole, "--lean")
         whole, whole_size = export(lab.ibconsole)
+        [slow] = lab.ibconsole.json("links", "degraded=yes", "--columns", "port,up,capacity")
+        [manager] = lab.ibconsole.json("nodes", "sm=master")
         cables = len(lab.tool("ibnetdiscover", "-p").splitlines()) // 2
 
+    assert slow == {"port": 3, "up": True, "capacity": 100e9 / 8}
+    assert lean.value("link_rate_bytes_per_second", node=LEAF, port=3) == slow["capacity"]
+    assert lean.value("sm_info", node=manager["node"]) == 1
     assert lean_size * 6 <= whole_size
     assert len(lean.find("link_up")) == cables
     assert lean.value("link_errors", node=LEAF, port=2, host="node00005") == 20

@@ -35,7 +35,8 @@ def test_ports_has_each_link_twice_and_links_once(saved, small_dump):
 def test_csv_and_json_agree(saved, command):
     rows = saved.json(command, "--columns", "all")
     assert as_csv(saved(command, "--columns", "all", "--format", "CSV")) == [
-        {key: "" if value is None else str(value) for key, value in row.items()} for row in rows]
+        {key: json.dumps(value) if isinstance(value, bool) else "" if value is None else str(value)
+         for key, value in row.items()} for row in rows]
 
 
 def test_text_is_aligned_with_short_names(saved):

@@ -12,10 +12,11 @@ typedef struct {
     Filter *filter; /* on ports, and only for a single subnet; may be NULL */
 } MetricsChoice;
 
-/* Prometheus' text format, from what has been read. It uses these besides what problems do. */
+/* Prometheus' text format, from what has been read. */
 void export_prometheus(FILE *out, Subnet *const *subnets, unsigned count,
                        const MetricsChoice *choice);
-#define METRICS_RECORDS (NEEDS(FIRMWARE) | NEEDS(TEMPERATURES))
+/* The records that its columns need, beyond those that are read for problems. */
+DataSet metrics_records(void);
 
 /* A Graphviz graph, with a fat tree's levels as ranks. */
 void export_dot(FILE *out, const Fabric *fabric);

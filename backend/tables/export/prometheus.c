@@ -1,39 +1,53 @@
-/* Prometheus' text format: the metrics of single ports, links, nodes and problems. */
-#include "backend/fabric/port.h"
+/* Prometheus' text format: the metrics of single ports, links, nodes, hosts and problems. */
 #include "backend/fabric/records.h"
 #include "backend/tables/export/prometheus_subjects.h"
+#include "backend/tables/health.h"
 #include "backend/tables/ports.h"
 
-/* A sample is a cell of a column, and is left out where that is unknown. */
+static const Table *const tables[SUBJECT_KINDS] = {
+    [OF_PORTS] = &ports_table,    [OF_LINKS] = &links_table, [OF_NODES] = &nodes_table,
+    [OF_MANAGERS] = &nodes_table, [OF_HOSTS] = &hosts_table, [OF_PROBLEMS] = &problems_table,
+};
+
+/* A sample is a cell of a column, and is left out where that is unknown. A column of words gives
+ * 1, and `labels` can carry the words. */
 typedef struct {
     SubjectKind of;
     const char *name, *help;
-    const char *column; /* one of those below, or of `ports` or `nodes` */
+    const char *column;
     const char *is;     /* if set, the sample says whether the cell has this choice */
+    const char *labels; /* beyond those of its subject: see label_columns() */
+    bool skips_zero, is_not_lean;
 } Metric;
 
 #define RATE_HELP "What the link can carry in one direction."
 
 static const Metric metrics[] = {
-    {OF_PROBLEMS, "problem", "A problem that is not acknowledged.", "one"},
+    {OF_MANAGERS, "sm_info", "A subnet manager and its state.", "sm", .labels = "state=sm"},
+    {OF_HOSTS, "host_missing_rails", "How many rails the host lacks, if any.", "missing_rails"},
+    {OF_PROBLEMS, "problem", "A problem that is not acknowledged.", "kind"},
 
+    {OF_NODES, "node_firmware_info", "The node's firmware.", "firmware",
+     .labels = "psid,version=firmware", .is_not_lean = true},
     {OF_NODES, "node_temperature_celsius", "The chip's temperature.", "temperature"},
     {OF_NODES, "node_temperature_limit_celsius", "The chip's own limit.", "temperature_limit"},
 
     {OF_LINKS, "link_up", "Whether the link is physically up.", "up"},
-    {OF_LINKS, "link_rate_bytes_per_second", RATE_HELP, "bytes_per_second"},
+    {OF_LINKS, "link_rate_bytes_per_second", RATE_HELP, "capacity"},
+    /* Not a "_total": Prometheus would take a reset of one end for a rise by the other's count. */
     {OF_LINKS, "link_errors", "Both ends' error counters that can make a problem, summed.",
      "link_errors"},
-    {OF_LINKS, "link_xmit_bytes_total", "Bytes from node to peer.", "xmit_total"},
-    {OF_LINKS, "link_rcv_bytes_total", "Bytes from peer to node.", "rcv_total"},
+    {OF_LINKS, "link_xmit_bytes_total", "Bytes from node to peer.", "xmit_bytes"},
+    {OF_LINKS, "link_rcv_bytes_total", "Bytes from peer to node.", "rcv_bytes"},
     {OF_LINKS, "link_effective_ber",
-     "The worse end's bit error rate after correction, unless it is 0.", "link_ber"},
+     "The worse end's bit error rate after correction, unless it is 0.", "effective_ber",
+     .skips_zero = true},
 
     {OF_PORTS, "port_up", "Whether the link is physically up.", "up"},
     {OF_PORTS, "port_active", "Whether the port is Active, and so can carry data.", "state",
      "Active"},
     {OF_PORTS, "port_disabled", "Whether the port is disabled.", "phys", "Disabled"},
-    {OF_PORTS, "port_rate_bytes_per_second", RATE_HELP, "bytes_per_second"},
+    {OF_PORTS, "port_rate_bytes_per_second", RATE_HELP, "capacity"},
     {OF_PORTS, "port_degraded", "Whether both ends support a better width or speed.", "degraded"},
     {OF_PORTS, "port_answered", "Whether the port's counters could be read.", "answered"},
     {OF_PORTS, "port_saturated", "How many of the port's counters are stuck at their maximum.",
@@ -45,126 +59,41 @@ static const Metric metrics[] = {
      "symbol_ber"},
 };
 
-static void fill_up(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = row;
-
-    if (port->facts.state || port->facts.phys)
-        cell_number(cell, port_is_up(port));
-}
-
-static void fill_rate(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const PortFacts *facts = &((const Port *)row)->facts;
-    double bits = rate_bits_per_second(facts->width, facts->speed);
-
-    if (bits > 0 && !facts->speed_uncertain)
-        cell_number(cell, (uint64_t)(bits / 8 + 0.5));
-}
-
-static void fill_degraded(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = row;
-
-    if (port->peer && port->facts.speeds_supported && port->peer->facts.speeds_supported)
-        cell_number(cell, port_could_be_speed(port) || port_could_be_width(port));
-}
-
-static void fill_answered(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (port_counters(row))
-        cell_number(cell, port_counters(row)->status == READING_GOOD);
-}
-
-static void fill_saturated(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const PortCounters *counters = port_counters(row);
-
-    if (counters && counters->status == READING_GOOD)
-        cell_number(cell, __builtin_popcount(counters->saturated));
-}
-
-/* As the hardware has it: Prometheus sees to resets, and a baseline would look like one. A
- * saturated counter is left out, or its rate would read as 0. */
-static void fill_total(Cell *cell, const void *row, Subnet *subnet, int counter)
-{
-    const PortCounters *counters = port_counters(row);
-
-    if (counters && counters->status == READING_GOOD &&
-        counters->known & ~counters->saturated & COUNTER_BIT(counter))
-        cell_number(cell, counters_total(counters, counter));
-}
-
-/* Unknown without one end's, or it would seem to leap when that end answers again. It is no
- * Prometheus counter, since that would take a reset of one end for a rise by the other's total. */
-static void fill_link_errors(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const PortCounters *ends[] = {port_counters(row), port_counters(port_last_peer(row))};
-    uint64_t sum = 0;
-
-    for (unsigned i = 0; i < 2; i++) {
-        if (!ends[i] || reading_failed(ends[i]->status))
-            return;
-        for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
-            if (counter_info[counter].per_hour && ends[i]->known & COUNTER_BIT(counter))
-                sum += counters_total(ends[i], counter);
-    }
-    if (ends[0]->status == READING_GOOD || ends[1]->status == READING_GOOD)
-        cell_number(cell, sum);
-}
-
-static void fill_link_ber(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = row, *ends[] = {port, port->peer};
-
-    for (unsigned i = 0; port->peer && i < 2; i++) {
-        const Ber *ber = port_ber(ends[i]);
-
-        if (ber && ber->effective > (cell->known ? cell->real : 0))
-            cell_real(cell, ber->effective);
-    }
-}
-
-static void fill_limit(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (node_temperatures(row))
-        cell_real(cell, node_temperatures(row)->chip_limit);
-}
-
-static void fill_one(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_number(cell, 1);
-}
-
-/* What people read in other forms. */
-static const Column own_columns[] = {
-    {"up", .type = COLUMN_NUMBER, fill_up},
-    {"bytes_per_second", .type = COLUMN_NUMBER, fill_rate},
-    {"degraded", .type = COLUMN_NUMBER, fill_degraded},
-    {"answered", .type = COLUMN_NUMBER, fill_answered},
-    {"saturated_count", .type = COLUMN_NUMBER, fill_saturated},
-    {"xmit_total", .type = COLUMN_NUMBER, fill_total, COUNTER_XMIT_BYTES},
-    {"rcv_total", .type = COLUMN_NUMBER, fill_total, COUNTER_RCV_BYTES},
-    {"link_errors", .type = COLUMN_NUMBER, fill_link_errors},
-    {"link_ber", .type = COLUMN_REAL, fill_link_ber},
-    {"temperature_limit", .type = COLUMN_REAL, fill_limit},
-    {"one", .type = COLUMN_NUMBER, fill_one},
-    {0},
-};
-
 static const Column *column_of(const Metric *metric)
 {
-    static const Table own = {"metrics", .columns = {own_columns}};
+    return table_column(tables[metric->of], metric->column, NULL);
+}
 
-    return table_column(&own, metric->column, NULL)
-               ?: table_column(metric->of == OF_NODES ? &nodes_table : &ports_table, metric->column,
-                               NULL);
+DataSet metrics_records(void)
+{
+    DataSet data = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        data |= column_of(&metrics[i])->needs;
+    return data & RECORD_DATA & ~NEEDS(BER);
+}
+
+/* NULL for no sample. A saturated counter has none, or its rate would read as 0. */
+static const char *sample_text(const Metric *metric, const Column *column, Cell *cell)
+{
+    if (!cell->known || cell->is_saturated ||
+        (metric->skips_zero && !cell->number && cell->real == 0))
+        return NULL;
+    if (cell->text)
+        return !metric->is || g_str_equal(cell->text, metric->is) ? "1" : "0";
+    if (column->type == COLUMN_FLAG)
+        return cell->number ? "1" : "0";
+    /* Prometheus would take a baseline for a reset. */
+    cell->number += cell->baseline;
+    return cell_value_text(column, cell);
 }
 
 /* The format wants all samples of a metric together, whichever subnet they are of. */
-static void write_metric(FILE *out, const Subjects *subnets, unsigned count, const Metric *metric,
-                         const Column *column)
+static void write_metric(FILE *out, const Subjects *subnets, unsigned count, const Metric *metric)
 {
+    const Column *column = column_of(metric);
+    g_autoptr(GArray) labels = label_columns(tables[metric->of], metric->labels ?: "");
+    g_autoptr(GString) scratch = g_string_new(NULL);
     g_autofree char *start = g_strconcat("ibconsole_", metric->name, "{", NULL);
     bool introduced = false;
 
@@ -173,20 +102,21 @@ static void write_metric(FILE *out, const Subjects *subnets, unsigned count, con
             Cell cell;
 
             column_fill(column, subject->row, each->subnet, &cell);
-            if (!cell.known)
+            const char *sample = sample_text(metric, column, &cell);
+            if (!sample)
                 continue;
             if (!introduced)
                 fprintf(out, "# HELP ibconsole_%s %s\n# TYPE ibconsole_%s %s\n", metric->name,
                         metric->help, metric->name,
                         g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
             introduced = true;
+            if (labels->len)
+                labels_add_cells(g_string_assign(scratch, subject->labels), labels, subject->row,
+                                 each->subnet);
             fputs_unlocked(start, out);
-            fputs_unlocked(subject->labels, out);
+            fputs_unlocked(labels->len ? scratch->str : subject->labels, out);
             fputs_unlocked("} ", out);
-            fputs_unlocked(!metric->is                          ? cell_value_text(column, &cell)
-                           : g_str_equal(cell.text, metric->is) ? "1"
-                                                                : "0",
-                           out);
+            fputs_unlocked(sample, out);
             putc_unlocked('\n', out);
         }
     }
@@ -199,16 +129,16 @@ void export_prometheus(FILE *out, Subnet *const *subnets, unsigned count,
 
     for (unsigned i = 0; i < count; i++)
         subjects_init(&subjects[i], subnets[i], choice);
-    prometheus_write_totals(out, subjects, count, choice->is_lean);
+    prometheus_write_totals(out, subjects, count);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
-        write_metric(out, subjects, count, &metrics[i], column_of(&metrics[i]));
+        if (!(choice->is_lean && metrics[i].is_not_lean))
+            write_metric(out, subjects, count, &metrics[i]);
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         const CounterInfo *info = &counter_info[counter];
         g_autofree char *name = g_strconcat("port_", info->name, "_total", NULL);
         g_autofree char *help = g_strdup_printf("From the port's %s.", info->diags_name);
 
-        write_metric(out, subjects, count, &(Metric){OF_PORTS, name, help},
-                     &(Column){.type = COLUMN_NUMBER, fill_total, counter});
+        write_metric(out, subjects, count, &(Metric){OF_PORTS, name, help, info->name});
     }
     for (unsigned i = 0; i < count; i++)
         subjects_clear(&subjects[i]);

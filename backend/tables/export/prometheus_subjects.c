@@ -3,6 +3,7 @@
 #include "backend/fabric/find.h"
 #include "backend/fabric/port.h"
 #include "backend/fabric/records.h"
+#include "backend/tables/health.h"
 
 /* However much is wrong, Prometheus must not be swamped. The worst come first. */
 #define MOST_PROBLEMS 500
@@ -13,6 +14,7 @@ typedef struct {
     const MetricsChoice *choice;
     GString *labels;
     GHashTable *troubled; /* the Ports and Nodes that listed problems are about */
+    GHashTable *seen;     /* labels */
 } Lister;
 
 void label_add(GString *labels, const char *name, const char *value)
@@ -34,6 +36,31 @@ GString *labels_begin(GString *labels, const Subjects *subjects)
 {
     label_add(g_string_truncate(labels, 0), "fabric", subjects->name);
     return labels;
+}
+
+GArray *label_columns(const Table *table, const char *names)
+{
+    GArray *columns = g_array_new(false, false, sizeof(Column));
+    g_auto(GStrv) labels = g_strsplit(names, ",", -1);
+
+    for (char **label = labels; *label; label++) {
+        g_auto(GStrv) sides = g_strsplit(*label, "=", 2);
+        Column column = *table_column(table, sides[1] ?: sides[0], NULL);
+
+        column.name = g_intern_string(sides[0]);
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
+void labels_add_cells(GString *labels, const GArray *columns, const void *row, Subnet *subnet)
+{
+    Cell cell;
+
+    FOR_EACH_ELEMENT(const Column, column, columns) {
+        column_fill(column, row, subnet, &cell);
+        label_add(labels, column->name, cell_value_text(column, &cell));
+    }
 }
 
 static void add_guid(GString *labels, const char *name, uint64_t guid)
@@ -67,12 +94,6 @@ static void add_name_and_guid(GString *labels, const Node *node)
     add_guid(labels, "node_guid", node->guid);
 }
 
-void labels_add_node(GString *labels, const Subjects *subjects, const Node *node)
-{
-    add_name_and_guid(labels, node);
-    add_host(labels, subjects, node, NULL);
-}
-
 static void add_subject(Lister *lister, SubjectKind kind, const void *row)
 {
     Subject subject = {row, g_string_chunk_insert(lister->subjects->texts, lister->labels->str)};
@@ -80,6 +101,22 @@ static void add_subject(Lister *lister, SubjectKind kind, const void *row)
     g_array_append_val(lister->subjects->of[kind], subject);
 }
 
+/* Prometheus refuses two series with the same labels. */
+static void add_unless_repeated(Lister *lister, SubjectKind kind, const void *row)
+{
+    if (g_hash_table_add(lister->seen, g_strdup(lister->labels->str)))
+        add_subject(lister, kind, row);
+}
+
+static void add_node(Lister *lister, SubjectKind kind, const Node *node)
+{
+    add_name_and_guid(labels_begin(lister->labels, lister->subjects), node);
+    add_host(lister->labels, lister->subjects, node, NULL);
+    add_subject(lister, kind, node);
+}
+
+/* Unlike the columns, these labels keep the peer while the link is down, so that a series goes on.
+ */
 static void add_port(Lister *lister, SubjectKind kind, const Port *port)
 {
     GString *labels = labels_begin(lister->labels, lister->subjects);
@@ -125,8 +162,8 @@ static void note_trouble(Lister *lister, const Place *place)
 static void list_problems(Lister *lister)
 {
     const Subjects *subjects = lister->subjects;
-    /* Prometheus refuses two series with the same labels. */
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) columns =
+        label_columns(&problems_table, "kind,severity,node,node_guid,port,peer,peer_port");
 
     FOR_EACH(const Problem, row, subjects->problems->rows) {
         if (subjects->of[OF_PROBLEMS]->len == MOST_PROBLEMS)
@@ -136,19 +173,27 @@ static void list_problems(Lister *lister)
             continue;
 
         GString *labels = labels_begin(lister->labels, subjects);
-        label_add(labels, "kind", problem_kinds[row->kind].name);
-        label_add(labels, "severity", severity_name(row->severity));
-        label_add(labels, "node", row->at.node ? row->at.node->name : row->at.name);
-        if (row->at.guid)
-            add_guid(labels, "node_guid", row->at.guid);
-        add_port_number(labels, "port", row->at.port);
-        label_add(labels, "peer", row->peer.node ? row->peer.node->name : row->peer.name);
-        add_port_number(labels, "peer_port", row->peer.port);
+        labels_add_cells(labels, columns, row, subjects->subnet);
         add_host(labels, subjects, row->at.node, row->peer.node);
-        if (g_hash_table_add(seen, g_strdup(labels->str)))
-            add_subject(lister, OF_PROBLEMS, row);
+        add_unless_repeated(lister, OF_PROBLEMS, row);
         note_trouble(lister, &row->at);
         note_trouble(lister, &row->peer);
+    }
+}
+
+/* Only those that lack rails. */
+static void list_hosts(Lister *lister)
+{
+    const Hosts *hosts = lister->subjects->problems->hosts;
+
+    FOR_EACH(const Host, host, hosts->all) {
+        g_autofree char *name =
+            host_lacks_rails(host) ? slurm_host_name(hosts, host->adapters[0]) : NULL;
+
+        if (name) {
+            label_add(labels_begin(lister->labels, lister->subjects), "host", name);
+            add_unless_repeated(lister, OF_HOSTS, host);
+        }
     }
 }
 
@@ -167,7 +212,7 @@ static bool is_warm(const Node *node)
 
 static void list_node(Lister *lister, const Node *node)
 {
-    bool is_lean = lister->choice->is_lean, has_wanted_port = false;
+    bool is_lean = lister->choice->is_lean, has_wanted_port = false, runs_sm = false;
 
     FOR_EACH_PORT(node, port) {
         if (!port_is_known(port))
@@ -181,10 +226,12 @@ static void list_node(Lister *lister, const Node *node)
             add_port(lister, OF_LINKS, port);
     }
     if (has_wanted_port && (!is_lean || node_is_switch(node) || is_warm(node) ||
-                            g_hash_table_contains(lister->troubled, node))) {
-        labels_add_node(labels_begin(lister->labels, lister->subjects), lister->subjects, node);
-        add_subject(lister, OF_NODES, node);
-    }
+                            g_hash_table_contains(lister->troubled, node)))
+        add_node(lister, OF_NODES, node);
+    FOR_EACH_END_PORT(node, port)
+        runs_sm |= port_runs_sm(port);
+    if (runs_sm)
+        add_node(lister, OF_MANAGERS, node);
 }
 
 /* What was last seen must not pass for the present. */
@@ -205,9 +252,11 @@ void subjects_init(Subjects *subjects, Subnet *subnet, const MetricsChoice *choi
 
     g_autoptr(GString) labels = g_string_new(NULL);
     g_autoptr(GHashTable) troubled = g_hash_table_new(NULL, NULL);
-    Lister lister = {subjects, choice, labels, troubled};
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Lister lister = {subjects, choice, labels, troubled, seen};
 
     list_problems(&lister);
+    list_hosts(&lister);
     FOR_EACH_NODE(subnet->fabric, node)
         if (node_is_present(node))
             list_node(&lister, node);

@@ -10,7 +10,15 @@ typedef struct {
     const char *labels; /* without the braces */
 } Subject;
 
-typedef enum { OF_PORTS, OF_LINKS, OF_NODES, OF_PROBLEMS, SUBJECT_KINDS } SubjectKind;
+typedef enum {
+    OF_PORTS,
+    OF_LINKS,
+    OF_NODES,
+    OF_MANAGERS,
+    OF_HOSTS,
+    OF_PROBLEMS,
+    SUBJECT_KINDS
+} SubjectKind;
 
 typedef struct {
     Subnet *subnet;
@@ -29,8 +37,9 @@ GString *labels_begin(GString *labels, const Subjects *subjects);
 /* Adds nothing for NULL. */
 void label_add(GString *labels, const char *name, const char *value);
 
-/* Adds `node`, `node_guid` and, for a host's adapter, `host`. */
-void labels_add_node(GString *labels, const Subjects *subjects, const Node *node);
+/* A new array of Column, each named for its label, from "psid,version=firmware". */
+GArray *label_columns(const Table *table, const char *names);
+void labels_add_cells(GString *labels, const GArray *columns, const void *row, Subnet *subnet);
 
 /* The series about each subnet as a whole. */
-void prometheus_write_totals(FILE *out, const Subjects *subnets, unsigned count, bool is_lean);
+void prometheus_write_totals(FILE *out, const Subjects *subnets, unsigned count);

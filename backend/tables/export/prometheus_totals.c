@@ -1,5 +1,6 @@
 /* The series that count or sum up a whole subnet. No filter narrows them. */
 #include "backend/fabric/port.h"
+#include "backend/fabric/problems/physical.h"
 #include "backend/fabric/records.h"
 #include "backend/tables/export/prometheus_subjects.h"
 
@@ -108,21 +109,16 @@ static Totals *with_kind(Totals *totals, ProblemKind kind, Severity severity)
                 severity_name(severity));
 }
 
-/* Many devices cannot tell of these, and modules are read only now and then. */
-static bool is_physical(ProblemKind kind)
-{
-    return kind == PROBLEM_HIGH_BER || kind == PROBLEM_CABLE_ALARM ||
-           kind == PROBLEM_SWITCH_HARDWARE || kind == PROBLEM_FIRMWARE_MISMATCH;
-}
-
-/* A 0 is given only where that kind was looked for. */
+/* A 0 is given only where that kind was looked for. Many devices cannot tell of the physical
+ * kinds, and modules are read only now and then. */
 static void problems(Totals *totals)
 {
     Subnet *subnet = totals->subjects->subnet;
     Criteria criteria = health_criteria(subnet, false);
 
     for (ProblemKind kind = 0; criteria.live && kind < PROBLEM_KIND_COUNT; kind++)
-        if (!is_physical(kind) && (criteria.expected || !problem_needs_expected_cabling(kind)))
+        if (!problem_is_physical(kind) &&
+            (criteria.expected || !problem_needs_expected_cabling(kind)))
             add(with_kind(totals, kind, problem_kinds[kind].severity), 0);
     FOR_EACH(const Problem, row, totals->subjects->problems->rows)
         if (!row->acked)
@@ -139,18 +135,13 @@ static void problems_complete(Totals *totals)
     add(totals, !totals->subjects->problems->is_partial && !totals->subjects->subnet->shortfall);
 }
 
-static const char *const sm_states[] = {
-    [SM_NOT_ACTIVE] = "not_active", [SM_DISCOVERING] = "discovering", [SM_STANDBY] = "standby",
-    [SM_MASTER] = "master",         [SM_SILENT] = "silent",
-};
-
 static void sm_masters(Totals *totals)
 {
     unsigned masters = 0, unasked = 0;
 
     FOR_EACH_NODE(totals->fabric, node) {
         FOR_EACH_END_PORT(node, port) {
-            bool runs_sm = node_is_present(node) && port->facts.capabilities & CAPABILITY_IS_SM;
+            bool runs_sm = node_is_present(node) && port_runs_sm(port);
 
             masters += runs_sm && port->facts.sm_state == SM_MASTER;
             unasked += runs_sm && port->facts.sm_state == SM_UNKNOWN;
@@ -160,38 +151,12 @@ static void sm_masters(Totals *totals)
         add(totals, masters);
 }
 
-static void sm_info(Totals *totals)
-{
-    FOR_EACH_NODE(totals->fabric, node) {
-        FOR_EACH_END_PORT(node, port) {
-            if (!node_is_present(node) || !(port->facts.capabilities & CAPABILITY_IS_SM) ||
-                !port->facts.sm_state)
-                continue;
-            labels_add_node(totals->labels, totals->subjects, node);
-            *sample(with(totals, "state", sm_states[port->facts.sm_state]), 0) = 1;
-        }
-    }
-}
-
 static void hosts_missing_rails(Totals *totals)
 {
     double *count = sample(totals, 0);
 
     FOR_EACH(const Host, host, totals->subjects->problems->hosts->all)
         *count += host_lacks_rails(host);
-}
-
-static void missing_rails(Totals *totals)
-{
-    const Hosts *hosts = totals->subjects->problems->hosts;
-
-    FOR_EACH(const Host, host, hosts->all) {
-        g_autofree char *name =
-            host_lacks_rails(host) ? slurm_host_name(hosts, host->adapters[0]) : NULL;
-
-        if (name)
-            add(with(totals, "host", name), host->usual_rails - host->rails);
-    }
 }
 
 static void worst_ber(Totals *totals)
@@ -234,29 +199,14 @@ static void highest_temperatures(Totals *totals)
     add_if_known(totals, "type", "cable", cables);
 }
 
-static Totals *with_firmware(Totals *totals, const Firmware *firmware)
-{
-    return with(with(totals, "psid", firmware->psid), "version", firmware->version);
-}
-
 static void firmware_counts(Totals *totals)
 {
     FOR_EACH_NODE(totals->fabric, node) {
         const Firmware *firmware = node_is_present(node) ? node_firmware(node) : NULL;
 
-        if (firmware && *firmware->version && !node_is_sharp(node))
-            add(with_firmware(with(totals, "type", node_type_name(node->type)), firmware), 1);
-    }
-}
-
-static void firmware_info(Totals *totals)
-{
-    FOR_EACH_ELEMENT(const Subject, subject, totals->subjects->of[OF_NODES]) {
-        const Firmware *firmware = node_firmware(subject->row);
-
-        if (firmware && *firmware->version) {
-            g_string_assign(totals->labels, subject->labels);
-            add(with_firmware(totals, firmware), 1);
+        if (firmware && *firmware->version && !node_is_sharp(node)) {
+            with(totals, "type", node_type_name(node->type));
+            add(with(with(totals, "psid", firmware->psid), "version", firmware->version), 1);
         }
     }
 }
@@ -264,7 +214,7 @@ static void firmware_info(Totals *totals)
 typedef struct {
     const char *name, *help;
     void (*make)(Totals *totals);
-    bool needs_no_picture, is_not_lean;
+    bool needs_no_picture;
 } Total;
 
 static const Total metrics[] = {
@@ -278,15 +228,12 @@ static const Total metrics[] = {
     {"problems_acknowledged", "Problems that are acknowledged.", acknowledged},
     {"problems_complete", "Whether all links and counters could be checked.", problems_complete},
     {"sm_masters", "Subnet managers that say they are the master.", sm_masters},
-    {"sm_info", "A subnet manager and its state.", sm_info},
     {"hosts_missing_rails", "Hosts with fewer rails than similar hosts, acknowledged or not.",
      hosts_missing_rails},
-    {"host_missing_rails", "How many rails the host lacks, if any.", missing_rails},
     {"worst_ber", "The highest bit error rate of any port.", worst_ber},
     {"highest_temperature_celsius", "The highest of any chip or cable that has been read.",
      highest_temperatures},
     {"firmware_nodes", "Nodes with this firmware.", firmware_counts},
-    {"node_firmware_info", "The node's firmware.", firmware_info, .is_not_lean = true},
 };
 
 typedef struct {
@@ -313,7 +260,7 @@ static int compare_labels(const void *a, const void *b, void *unused)
     return strcmp(a, b);
 }
 
-void prometheus_write_totals(FILE *out, const Subjects *subnets, unsigned count, bool is_lean)
+void prometheus_write_totals(FILE *out, const Subjects *subnets, unsigned count)
 {
     g_autoptr(GString) labels = g_string_new(NULL);
 
@@ -321,7 +268,7 @@ void prometheus_write_totals(FILE *out, const Subjects *subnets, unsigned count,
         g_autoptr(GTree) samples = g_tree_new_full(compare_labels, NULL, g_free, g_free);
 
         for (const Subjects *each = subnets; each < subnets + count; each++)
-            if ((each->problems || metric->needs_no_picture) && !(is_lean && metric->is_not_lean))
+            if (each->problems || metric->needs_no_picture)
                 metric->make(
                     &(Totals){each, each->subnet->fabric, labels_begin(labels, each), samples});
         if (g_tree_nnodes(samples))

@@ -81,7 +81,7 @@ static void check_managers(Checker *checker, const GPtrArray *ends)
     FOR_EACH(Port, port, ends) {
         SmState state = port->facts.sm_state;
 
-        if (!(port->facts.capabilities & CAPABILITY_IS_SM))
+        if (!port_runs_sm(port))
             continue;
         if (state == SM_MASTER) {
             g_ptr_array_add(masters, port);
