@@ -114,7 +114,8 @@ static bool choose_links(Call *call, GPtrArray *ports)
             g_hash_table_add(adapters, is_at_switch ? port->neighbour : port->node);
         }
     }
-    /* The guard must see that we keep the larger part: those switches and our own node. */
+    /* With more adapters than that, the guard would see a part in which we lose more nodes than we
+     * keep, and refuse the change for cutting off this console. */
     return g_hash_table_size(adapters) <= g_hash_table_size(switches) + 1 &&
            choose_managers(call, ports);
 }

@@ -21,7 +21,7 @@ typedef struct {
     char *folder;
 } DismissRequest;
 
-/* Cables that have not come back are missed at the node that has replaced it. */
+/* If the node was replaced, its cables that are still down count as missing at the new one. */
 static void pass_cables_on(Fabric *fabric, Node *gone)
 {
     Node *successor = node_successor(gone);

@@ -24,6 +24,9 @@ void engine_start_within(Engine *engine, Request *request, RequestDone *done, vo
 /* Takes over the event, writes it to the journal and passes it to the front end. */
 void engine_emit(Engine *engine, Event *event);
 
+/* The same, and to the system log too. */
+void engine_emit_audited(Engine *engine, Event *event);
+
 /* Takes over the error, which is NULL if all went well. */
 typedef void Finished(GError *error, void *data);
 

@@ -1,5 +1,6 @@
 #include "backend/jobs/event_writer.h"
 
+#include "backend/files/audit.h"
 #include "backend/jobs/store_writer.h"
 #include "backend/store/journal.h"
 #include "backend/store/state.h"
@@ -68,10 +69,8 @@ static void pass_on(Event *event, void *data)
 {
     EventWriter *writer = data;
 
-    for (unsigned i = 0; i < writer->listeners->len; i++) {
-        Listener listener = g_array_index(writer->listeners, Listener, i);
-        listener.on_event(event, listener.data);
-    }
+    FOR_EACH_ELEMENT(const Listener, listener, writer->listeners)
+        listener->on_event(event, listener->data);
     engine_show(writer->engine, event);
 }
 
@@ -118,6 +117,12 @@ void engine_emit(Engine *engine, Event *event)
         log_gap(writer);
     else if (!written && !writer->unwritten++)
         log_failure(writer, error);
+}
+
+void engine_emit_audited(Engine *engine, Event *event)
+{
+    audit_log(event, engine_fabric_name(engine));
+    engine_emit(engine, event);
 }
 
 typedef struct {

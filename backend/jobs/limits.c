@@ -27,7 +27,7 @@ static void recall(Event *event, void *limits)
 
 static void start(Engine *engine, Request *request)
 {
-    /* A watching worker's own fabric has no counters to tell by. */
+    /* While watching, the counters are only in the front end's fabric, so always look. */
     bool is_needed = watch_is_started(engine) || has_slow_or_fallen_link(engine->fabric);
     const char *folder = is_needed ? engine_state_dir(engine, NULL) : NULL;
 

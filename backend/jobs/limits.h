@@ -8,6 +8,5 @@ typedef struct {
     Limits *limits; /* the result, which may be taken over */
 } LimitsRequest;
 
-/* Asks the journal which links were slowed or changed on purpose. Not before discovery has ended.
- */
+/* After discovery: asks the journal which links were slowed or changed on purpose. */
 Request *recall_limits_request_new(void);

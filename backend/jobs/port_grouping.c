@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* Silence only leads to the next way of telling, so it is not worth a long wait. */
+/* Without an answer we try the next method, so a long wait is not worth it. */
 #define LONGEST_WAIT_MS 250
 
 struct PortProbe {

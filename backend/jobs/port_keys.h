@@ -1,5 +1,4 @@
-/* Which key goes into a MAD. A port counts each wrong one as a violation and sends the SM a trap.
- */
+/* Which key goes into a MAD. A wrong one counts as a violation, and sends the SM a trap. */
 #pragma once
 
 #include "backend/files/key_files.h"

@@ -56,8 +56,8 @@ static Event *event_about(const Problem *finding, const ProblemEdit *edit)
     return event;
 }
 
-/* The figures in a text about counters change all the time, so each wording of it lasts as long as
- * all those before it. */
+/* The figures in a text about counters change all the time, so a new text is stored only when the
+ * problem's age has doubled. */
 static bool needs_new_row(const LoggedProblem *old, const LoggedProblem *new)
 {
     if (old->inside != new->inside || old->is_told != new->is_told ||

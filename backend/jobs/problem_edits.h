@@ -10,7 +10,7 @@ typedef struct {
     Problem *finding; /* as it stands, with names for nodes; or NULL if it has ended */
     char *head;       /* the key of the finding that heads its row, if another does */
     int64_t age;      /* how long ago that was first seen, in microseconds */
-    bool is_echo;     /* the log has just told of the fault in other words */
+    bool is_echo;     /* another event has just reported the same fault */
 } ProblemEdit;
 
 typedef struct {

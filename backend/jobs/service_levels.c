@@ -5,8 +5,7 @@
 #define SA_WINDOW 4
 /* Each lost packet stalls a table for 2 s. This is as long as the kernel waits for the rest. */
 #define TABLE_TIMEOUT_MS 40000
-/* A hardened SA drops a table without a word, so after this part of -t ports are asked for singly.
- */
+/* A hardened SA ignores table queries, so after this part of -t each path is asked for. */
 #define TABLE_HEAD_START 5
 #define TABLE_LIFETIME G_TIME_SPAN_HOUR
 #define SILENCE_LIFETIME G_TIME_SPAN_MINUTE

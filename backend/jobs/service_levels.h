@@ -9,8 +9,7 @@
 /* Asks for every path at once, unless that was done lately: for a job that visits all nodes. */
 void service_levels_prefetch(Engine *engine);
 
-/* -1 if the SA has to be asked first. While it does not answer, 0 stands for what it has not said.
- */
+/* -1 if the SA has to be asked first; but 0 while it does not answer. */
 int service_level(Engine *engine, unsigned lid);
 
 /* Calls `known` once service_level() has an answer. `guid` is that of the port with the LID. */

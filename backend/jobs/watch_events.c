@@ -17,30 +17,30 @@ typedef struct {
     Engine *engine;
     GHashTable *came_or_went; /* switches */
     unsigned count;
-} Teller;
+} Logger;
 
 /* Takes over the event. */
-static void tell(Teller *teller, const UnwatchedChange *change, Event *event)
+static void log_unwatched(Logger *logger, const UnwatchedChange *change, Event *event)
 {
     g_autofree char *text = event->text;
 
     event->text =
         g_strdup_printf("%s (unwatched, between %s and %s)", text,
                         time_for_people(change->after).text, time_for_people(change->before).text);
-    if (teller->count++ < MOST_EVENTS)
-        engine_emit(teller->engine, event);
+    if (logger->count++ < MOST_EVENTS)
+        engine_emit(logger->engine, event);
     else
         event_free(event);
 }
 
-static void tell_of_node(Teller *teller, const UnwatchedChange *change, Node *node)
+static void log_node(Logger *logger, const UnwatchedChange *change, Node *node)
 {
     bool is_present = node_is_present(node);
     Event *event;
 
     if (change->fact == FACT_PRESENCE && node_is_switch(node) &&
         is_present != (change->old == NODE_PRESENT)) {
-        g_hash_table_add(teller->came_or_went, node);
+        g_hash_table_add(logger->came_or_went, node);
         event = event_new(is_present ? SEVERITY_INFO : SEVERITY_ERROR, SOURCE_POLL,
                           is_present ? EVENT_SWITCH_UP : EVENT_SWITCH_DOWN, "%s %s",
                           node_label(node).text, is_present ? "came into reach" : "is gone");
@@ -54,7 +54,7 @@ static void tell_of_node(Teller *teller, const UnwatchedChange *change, Node *no
         return;
     }
     event_set_node(event, node);
-    tell(teller, change, event);
+    log_unwatched(logger, change, event);
 }
 
 /* NULL if the fact says nothing of the link, or is as it was. */
@@ -93,26 +93,26 @@ static Event *link_event(const UnwatchedChange *change, const Port *port)
                      speed != facts->speed ? speed_name(speed) : width_name(width));
 }
 
-/* A link is told of once, at its key end, and not if it came or went with a switch. */
-static bool tell_of_link(Teller *teller, const UnwatchedChange *change, const Port *port)
+/* A link is logged once, at its key end, and not if it came or went with a switch. */
+static bool log_link(Logger *logger, const UnwatchedChange *change, const Port *port)
 {
     const Port *peer = port_last_peer(port);
 
     if (!port->number ||
         (peer &&
-         (port_key_end(port) != port || g_hash_table_contains(teller->came_or_went, peer->node))) ||
-        g_hash_table_contains(teller->came_or_went, port->node))
+         (port_key_end(port) != port || g_hash_table_contains(logger->came_or_went, peer->node))) ||
+        g_hash_table_contains(logger->came_or_went, port->node))
         return false;
 
     Event *event = link_event(change, port);
     if (!event)
         return false;
     event_set_port(event, port);
-    tell(teller, change, event);
+    log_unwatched(logger, change, event);
     return true;
 }
 
-static void tell_of_lid(Teller *teller, const UnwatchedChange *change, const Port *port)
+static void log_lid(Logger *logger, const UnwatchedChange *change, const Port *port)
 {
     if (!change->old || !port->facts.lid || change->old == port->facts.lid)
         return;
@@ -120,14 +120,14 @@ static void tell_of_lid(Teller *teller, const UnwatchedChange *change, const Por
     Event *event = event_new(SEVERITY_INFO, SOURCE_POLL, EVENT_LID_CHANGED, "%s has LID %u, was %u",
                              port_label(port).text, port->facts.lid, (unsigned)change->old);
     event_set_port(event, port);
-    tell(teller, change, event);
+    log_unwatched(logger, change, event);
 }
 
-static void tell_changes(Engine *engine, const GArray *changes)
+static void log_changes(Engine *engine, const GArray *changes)
 {
     g_autoptr(GHashTable) came_or_went = g_hash_table_new(NULL, NULL);
-    Teller teller = {engine, came_or_went};
-    const Port *last_told = NULL;
+    Logger logger = {engine, came_or_went};
+    const Port *last_logged = NULL;
 
     for (int of_ports = 0; of_ports < 2; of_ports++) {
         /* From the back, since that has a link's peer before its rate. */
@@ -140,17 +140,17 @@ static void tell_changes(Engine *engine, const GArray *changes)
 
             const Port *port = &node->ports[MAX(change->port, 0)];
             if (!of_ports)
-                tell_of_node(&teller, change, node);
+                log_node(&logger, change, node);
             else if (change->fact == NUMBER_OF_lid)
-                tell_of_lid(&teller, change, port);
-            else if (port != last_told && tell_of_link(&teller, change, port))
-                last_told = port;
+                log_lid(&logger, change, port);
+            else if (port != last_logged && log_link(&logger, change, port))
+                last_logged = port;
         }
     }
-    if (teller.count > MOST_EVENTS)
+    if (logger.count > MOST_EVENTS)
         engine_emit(engine, event_new(SEVERITY_WARNING, SOURCE_CONSOLE, EVENT_MESSAGE,
                                       "%u more things changed unwatched; `history` lists them",
-                                      teller.count - MOST_EVENTS));
+                                      logger.count - MOST_EVENTS));
 }
 
 void watch_events_start(Engine *engine, const Unwatched *unwatched)
@@ -165,7 +165,7 @@ void watch_events_start(Engine *engine, const Unwatched *unwatched)
                               status->adapter_port, since ? "; nobody had watched since " : "",
                               since ? time_for_people(since).text : ""));
     if (since)
-        tell_changes(engine, unwatched->changes);
+        log_changes(engine, unwatched->changes);
 }
 
 void watch_events_stop(Engine *engine)

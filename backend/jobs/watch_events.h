@@ -4,6 +4,6 @@
 #include "backend/jobs/engine.h"
 #include "backend/store/unwatched.h"
 
-/* The first also tells what has changed while nobody watched; `unwatched` may be NULL. */
+/* The first also logs what has changed while nobody watched; `unwatched` may be NULL. */
 void watch_events_start(Engine *engine, const Unwatched *unwatched);
 void watch_events_stop(Engine *engine);

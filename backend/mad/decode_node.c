@@ -56,7 +56,7 @@ static float sensor_degrees(const uint8_t *data, unsigned offset)
     return degrees > 0 && degrees < 200 ? degrees : NAN;
 }
 
-/* One without a limit counts only where none has one. */
+/* A sensor without a limit ranks behind all that have one. */
 static float margin(float degrees, float limit)
 {
     return (isnan(limit) ? 1000 : limit) - degrees;

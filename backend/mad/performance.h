@@ -25,7 +25,6 @@ bool redirection_decode(uint8_t *data, MadAddress *address);
 void extended_counters_decode(uint8_t *data, CounterFeatures features, Reading *reading);
 void port_counters_decode(uint8_t *data, CounterFeatures features, Reading *reading);
 
-/* Either attribute for one port, in `data` that starts as zeros; with `clear`, to reset them all.
- */
+/* Either attribute for one port, in zeroed `data`; with `clear`, to reset all its counters. */
 void counters_encode(uint8_t *data, unsigned port, bool extended, CounterFeatures features,
                      bool clear);

@@ -82,8 +82,7 @@ void scheduler_free(Scheduler *scheduler);
 /* The handler is called exactly once, and never from within this call. */
 Transaction *scheduler_submit(Scheduler *scheduler, const MadRequest *request, MadHandler *handler,
                               void *data);
-/* These two are for a transaction whose handler has not been called. Once cancelled, it never is.
- */
+/* Both only until the handler is called. After a cancel, it never is. */
 const MadRequest *transaction_request(const Transaction *transaction);
 void scheduler_cancel(Transaction *transaction);
 

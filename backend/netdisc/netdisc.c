@@ -105,28 +105,26 @@ void netdisc_free(Netdisc *netdisc)
 }
 
 /* The first complaint is the cause. */
-static char *describe_failure(const Netdisc *netdisc)
+static bool explain_failure(const Netdisc *netdisc, GError **error)
 {
     if (netdisc->overran)
-        return g_strdup("libibnetdisc did not finish in time");
+        return error_set(error, ERROR_FABRIC, "libibnetdisc did not finish in time");
     if (WIFSIGNALED(netdisc->status))
-        return g_strdup_printf("libibnetdisc crashed: %s", g_strsignal(WTERMSIG(netdisc->status)));
+        return error_set(error, ERROR_FABRIC, "libibnetdisc crashed: %s",
+                         g_strsignal(WTERMSIG(netdisc->status)));
     char said[200] = "";
     if (pread(netdisc->streams[STDERR_FILENO], said, sizeof said - 1, 0) <= 0)
-        return g_strdup("libibnetdisc failed");
+        return error_set(error, ERROR_FABRIC, "libibnetdisc failed");
     g_autofree char *complaint = text_from_untrusted(said, strcspn(said, "\n"));
-    return g_strdup_printf("libibnetdisc failed: %s", complaint);
+    return error_set(error, ERROR_FABRIC, "libibnetdisc failed: %s", complaint);
 }
 
 static bool open_output(Netdisc *netdisc, GError **error)
 {
     if (!netdisc->status)
         netdisc->output = g_mapped_file_new_from_fd(netdisc->streams[STDOUT_FILENO], false, NULL);
-    if (!netdisc->output || !g_mapped_file_get_length(netdisc->output)) {
-        g_autofree char *failure = describe_failure(netdisc);
-        g_set_error_literal(error, IBCONSOLE_ERROR, ERROR_FABRIC, failure);
-        return false;
-    }
+    if (!netdisc->output || !g_mapped_file_get_length(netdisc->output))
+        return explain_failure(netdisc, error);
     netdisc->decoder = decoder_new(g_mapped_file_get_contents(netdisc->output),
                                    g_mapped_file_get_length(netdisc->output), netdisc->asks_fdr10,
                                    netdisc->from_cache ? 0 : unix_now());

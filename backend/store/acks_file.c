@@ -192,8 +192,8 @@ static bool write_acks(const char *path, const Acks *acks, const GPtrArray *adde
     g_autoptr(GPtrArray) kept = acks_list(acks, time(NULL));
     json_t *list = json_array();
 
-    for (unsigned i = 0; i < kept->len; i++)
-        list = json_appended(list, ack_to_json(kept->pdata[i]));
+    FOR_EACH(const Ack, ack, kept)
+        list = json_appended(list, ack_to_json(ack));
     for (unsigned i = 0; added && i < added->len; i++)
         list = json_appended(list, ack_to_json(added->pdata[i]));
     return json_file_write(path, json_pack("{s:i, s:o}", "version", FORMAT_VERSION, "acks", list),

@@ -130,10 +130,9 @@ static char *list_names(const GArray *ports)
 {
     GString *names = g_string_new(NULL);
 
-    for (unsigned i = 0; i < ports->len; i++) {
-        const LocalPort *port = &g_array_index(ports, LocalPort, i);
-        g_string_append_printf(names, "%s%s/%d", i ? ", " : "", port->adapter, port->number);
-    }
+    FOR_EACH_ELEMENT(const LocalPort, port, ports)
+        g_string_append_printf(names, "%s%s/%d", names->len ? ", " : "", port->adapter,
+                               port->number);
     return g_string_free(names, FALSE);
 }
 
@@ -269,11 +268,6 @@ void local_ports_count(unsigned *ports, unsigned *links)
     umad_free_ca_device_list(adapters);
 }
 
-static bool still_has_its_name(const LocalPort *port)
-{
-    return read_guid(port) == port->guid;
-}
-
 /* As far as the default partition's full key, or the first empty entry. */
 static void read_default_pkey(LocalPort *port)
 {
@@ -388,10 +382,9 @@ bool local_port_refresh(LocalPort *port)
 {
     umad_port_t source;
 
-    /* Each file that is read may cost a firmware command, and libibumad reads one for each P_Key.
-     */
-    if (g_get_monotonic_time() - port->read_at < WHOLE_READ_INTERVAL && still_has_its_name(port) &&
-        file_has_number(port, SYS_PORT_STATE, port->state) &&
+    /* Each file read may cost a firmware command, and libibumad reads one for each P_Key. */
+    if (g_get_monotonic_time() - port->read_at < WHOLE_READ_INTERVAL &&
+        read_guid(port) == port->guid && file_has_number(port, SYS_PORT_STATE, port->state) &&
         file_has_number(port, SYS_PORT_LID, port->lid) &&
         file_has_number(port, SYS_PORT_SMLID, port->sm_lid))
         return true;

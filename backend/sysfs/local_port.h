@@ -35,7 +35,7 @@ bool local_port_read_rate(const LocalPort *port, Width *width, Speed *speed);
 /* Adds one of the basic error counters to the reading, if sysfs has it. */
 void local_port_read_counter(const LocalPort *port, Counter counter, Reading *reading);
 
-/* At most so many are in that list, and have a link. This reads two files a port. */
+/* Upper bounds for the InfiniBand ports, and for those with a link. Reads two files a port. */
 void local_ports_count(unsigned *ports, unsigned *links);
 
 /* The first active port, else the first whose link is up, of those that `adapter` (or NULL) and

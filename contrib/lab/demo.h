@@ -5,6 +5,6 @@
 
 #define DEMO_FLAPPING "flap leaf04 12 down=2000 up=6000"
 
-/* With a night, that fault is left to begin after it. False if there can be none, for lack of
+/* With a night, the flapping starts only after it. True if there is to be a night, which needs
  * OpenSM. */
 bool demo_set_up(LabOptions *options, bool with_night);

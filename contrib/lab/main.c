@@ -95,7 +95,7 @@ static int demo(char **words)
     if (find_separator(words) != 1 + with_night)
         return bad_usage();
     if (demo_set_up(&options, with_night)) {
-        /* In place of the two words before it. */
+        /* Run the command through `night`, whose words overwrite "--night --". */
         *--command = "night";
         *--command = "/proc/self/exe";
     }

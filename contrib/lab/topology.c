@@ -116,16 +116,16 @@ static Fabric *load_fat_tree(const char *name, GError **error)
 {
     FatTree tree;
     if (!parse_fat_tree(strchr(name, ':') + 1, &tree)) {
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
-                    "%s: write fattree:RADIXxPODS[:SPEED], with an even radix up to %u and from 1 "
-                    "to RADIX pods",
-                    name, MAX_PORTS);
+        error_set(error, ERROR_INPUT,
+                  "%s: write fattree:RADIXxPODS[:SPEED], with an even radix up to %u and from 1 "
+                  "to RADIX pods",
+                  name, MAX_PORTS);
         return NULL;
     }
     unsigned lids = host_count(&tree) + tree.pods * tree.radix + tree.half * tree.cores_per_group;
     if (lids > MAX_UNICAST_LID) {
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "%s needs %u LIDs, and a subnet has %u",
-                    name, lids, MAX_UNICAST_LID);
+        error_set(error, ERROR_INPUT, "%s needs %u LIDs, and a subnet has %u", name, lids,
+                  MAX_UNICAST_LID);
         return NULL;
     }
     return build_fat_tree(&tree);

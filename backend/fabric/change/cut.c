@@ -32,10 +32,9 @@ static GHashTable *find_no_paths(const Fabric *fabric, GHashTable *links)
     GHashTable *no_paths = g_hash_table_new(NULL, NULL);
     g_autofree uint32_t *groups = g_new(uint32_t, fabric->nodes->len);
     g_autoptr(GPtrArray) idle = g_ptr_array_new();
-    g_autoptr(GList) ids = g_hash_table_get_keys(links);
 
-    for (const GList *id = ids; id; id = id->next)
-        g_hash_table_add(no_paths, id->data);
+    FOR_EACH_KEY(void, id, links)
+        g_hash_table_add(no_paths, id);
     for (uint32_t i = 0; i < fabric->nodes->len; i++)
         groups[i] = i;
     FOR_EACH_NODE(fabric, node) {
@@ -52,9 +51,9 @@ static GHashTable *find_no_paths(const Fabric *fabric, GHashTable *links)
                 g_ptr_array_add(idle, port);
         }
     }
-    for (unsigned i = 0; i < idle->len; i++)
-        if (!join_groups(groups, idle->pdata[i]))
-            g_hash_table_add(no_paths, GUINT_TO_POINTER(port_id(idle->pdata[i])));
+    FOR_EACH(const Port, port, idle)
+        if (!join_groups(groups, port))
+            g_hash_table_add(no_paths, GUINT_TO_POINTER(port_id(port)));
     return no_paths;
 }
 

@@ -8,15 +8,19 @@ typedef struct {
     const Port *origin;
     GHashTable *links;     /* a set of PortIds: one end, or both, of each */
     Reach *before, *after; /* by directed route, which crosses any link that is up */
-    GHashTable
-        *no_paths;  /* `links`, and the links between switches that cannot carry their traffic */
-    Reach *traffic; /* what is left without all those */
+    GHashTable *no_paths;  /* `links`, and links between switches that carry no traffic */
+    Reach *traffic;        /* what is in reach without all those */
 } Cut;
 
 /* Takes over `links`. */
 Cut *cut_new(const Fabric *fabric, const Port *origin, GHashTable *links);
 void cut_free(Cut *cut);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cut, cut_free)
+
+static inline bool link_joins_switches(const Port *port)
+{
+    return port->peer && node_is_switch(port->node) && node_is_switch(port->neighbour);
+}
 
 /* Whether the port's link carries traffic. */
 bool link_is_active(const Port *port);

@@ -11,7 +11,7 @@ typedef struct {
     unsigned nodes_kept, nodes_lost;
 } Analysis;
 
-/* Unlike any other, our own port stays in reach without its link. */
+/* Our own port stays in reach when its link is cut, so reach says nothing about it. */
 static bool keeps_fabric(const Analysis *analysis, const Port *end_port)
 {
     if (end_port == analysis->cut->origin && end_port->number)
@@ -27,13 +27,6 @@ static bool has_fabric(const Analysis *analysis, const Port *end_port)
 static bool is_lost(const Analysis *analysis, const Port *end_port)
 {
     return has_fabric(analysis, end_port) && !keeps_fabric(analysis, end_port);
-}
-
-static void append_port(GArray *ids, const Port *port)
-{
-    PortId id = port_id(port);
-
-    g_array_append_val(ids, id);
 }
 
 static void add_loss(Analysis *analysis, const Port *end_port)
@@ -58,7 +51,7 @@ static void analyse_switch(Analysis *analysis, const Node *node)
     }
     FOR_EACH_PORT(node, port)
         if (is_blind(port) && (lost || link_is_cut(analysis->cut->links, port)))
-            append_port(analysis->impact->blind, port);
+            g_array_append_vals(analysis->impact->blind, &(PortId){port_id(port)}, 1);
 }
 
 static void find_losses(Analysis *analysis)
@@ -140,12 +133,9 @@ static void analyse_uplinks(Analysis *analysis)
     Impact *impact = analysis->impact;
 
     uplinks_count(analysis->fabric, analysis->cut, impact->uplinks);
-    for (unsigned i = 0; i < impact->uplinks->len; i++) {
-        const Uplinks *uplinks = &g_array_index(impact->uplinks, Uplinks, i);
-
+    FOR_EACH_ELEMENT(const Uplinks, uplinks, impact->uplinks)
         if (uplinks->after * 2 < uplinks->cabled + uplinks->unknown)
             impact->hazards |= HAZARD_UPLINKS;
-    }
 }
 
 static void analyse_sm(Analysis *analysis)
@@ -157,8 +147,8 @@ static void analyse_sm(Analysis *analysis)
     bool may_hide = impact->blind->len;
 
     impact->sm = port_id(sm);
-    for (unsigned i = 0; i < impact->lost->len; i++) {
-        const Port *port = fabric_port(analysis->fabric, g_array_index(impact->lost, Loss, i).port);
+    FOR_EACH_ELEMENT(const Loss, loss, impact->lost) {
+        const Port *port = fabric_port(analysis->fabric, loss->port);
         bool runs_sm = port->facts.capabilities & CAPABILITY_IS_SM;
 
         /* Unless the master is certain, any SM may be it. */
@@ -212,7 +202,7 @@ static const Port *find_larger_part(const Analysis *analysis)
     return best;
 }
 
-/* Gives a vantage point in `larger`, as find_larger_part() does, unless that is NULL. */
+/* Sets `larger`, unless that is NULL, to what find_larger_part() gives. */
 static Impact *impact_from(const Fabric *fabric, const Cut *cut, const Port **larger)
 {
     Impact *impact = g_new0(Impact, 1);
@@ -284,16 +274,15 @@ static bool loses_more(const Impact *impact, const Impact *accepted)
         if (!agreed || loss->links_left < agreed->links_left)
             return true;
     }
-    for (unsigned i = 0; i < impact->blind->len; i++)
-        if (!find_entry(accepted->blind, g_array_index(impact->blind, PortId, i)))
+    FOR_EACH_ELEMENT(const PortId, id, impact->blind)
+        if (!find_entry(accepted->blind, *id))
             return true;
     return false;
 }
 
 static bool leaves_switches_less(const Impact *impact, const Impact *accepted)
 {
-    for (unsigned i = 0; i < impact->uplinks->len; i++) {
-        const Uplinks *uplinks = &g_array_index(impact->uplinks, Uplinks, i);
+    FOR_EACH_ELEMENT(const Uplinks, uplinks, impact->uplinks) {
         const Uplinks *agreed = find_entry(accepted->uplinks, uplinks->node);
 
         if (agreed && uplinks->after < agreed->after)

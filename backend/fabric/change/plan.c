@@ -39,8 +39,8 @@ static bool drains(const Plan *plan, const Node *node)
 static bool loses_only_drained_switches(const Fabric *fabric, const Plan *plan,
                                         const Impact *impact)
 {
-    for (unsigned i = 0; i < impact->lost->len; i++) {
-        const Node *node = fabric_port(fabric, g_array_index(impact->lost, Loss, i).port)->node;
+    FOR_EACH_ELEMENT(const Loss, loss, impact->lost) {
+        const Node *node = fabric_port(fabric, loss->port)->node;
 
         if (node_is_switch(node) && !drains(plan, node))
             return false;
@@ -52,11 +52,9 @@ bool plan_needs_sm(const Fabric *fabric, const Plan *plan)
 {
     FOR_EACH_STEP(plan, step) {
         const Port *port = fabric_port(fabric, step->port);
-        bool is_routed =
-            port->peer && node_is_switch(port->node) && node_is_switch(port->neighbour);
 
         if (step->outcome == OUTCOME_PLANNED && edit_cuts(&step->edit) && link_is_active(port) &&
-            (step->edit.link == LINK_RETRAIN || plan->is_timed || is_routed))
+            (step->edit.link == LINK_RETRAIN || plan->is_timed || link_joins_switches(port)))
             return true;
     }
     return false;

@@ -178,15 +178,14 @@ static void report_hosts(Report *report)
 
     FOR_EACH_ELEMENT(const HostLinks, host, report->impact->hosts) {
         const Node *node = fabric_port(report->fabric, host->port)->node;
-        char *name = g_strdup(host->several_adapters ? node->system_name : node_label(node).text);
+        Label label = node_label(node);
+        const char *name = host->several_adapters ? node->system_name : label.text;
 
-        if (host->after) {
+        if (host->after)
             g_ptr_array_add(
                 weakened, g_strdup_printf("%s (keeps %u of %u)", name, host->after, host->before));
-            g_free(name);
-        } else {
-            g_ptr_array_add(lost, name);
-        }
+        else
+            g_ptr_array_add(lost, g_strdup(name));
     }
     report_names(report, lost, "host loses the fabric", "hosts lose the fabric");
     report_names(report, weakened, "host loses links", "hosts lose links");
@@ -196,9 +195,8 @@ static void report_nodes(Report *report)
 {
     g_autoptr(GPtrArray) switches = names_new(), sharp = names_new();
 
-    for (unsigned i = 0; i < report->impact->lost->len; i++) {
-        PortId id = g_array_index(report->impact->lost, Loss, i).port;
-        const Node *node = fabric_port(report->fabric, id)->node;
+    FOR_EACH_ELEMENT(const Loss, loss, report->impact->lost) {
+        const Node *node = fabric_port(report->fabric, loss->port)->node;
 
         if (node_is_switch(node) || node_is_sharp(node))
             g_ptr_array_add(node_is_switch(node) ? switches : sharp,
@@ -212,11 +210,8 @@ static void report_blind_links(Report *report)
 {
     g_autoptr(GPtrArray) names = names_new();
 
-    for (unsigned i = 0; i < report->impact->blind->len; i++) {
-        PortId id = g_array_index(report->impact->blind, PortId, i);
-
-        g_ptr_array_add(names, g_strdup(port_label(fabric_port(report->fabric, id)).text));
-    }
+    FOR_EACH_ELEMENT(const PortId, id, report->impact->blind)
+        g_ptr_array_add(names, g_strdup(port_label(fabric_port(report->fabric, *id)).text));
     report_names(report, names, "link leads to something unknown, which may be lost too",
                  "links lead to something unknown, which may be lost too");
 }
@@ -268,8 +263,8 @@ static void report_console(Report *report)
     const Impact *own = report->own;
     unsigned switches = 0;
 
-    for (unsigned i = 0; i < own->lost->len; i++)
-        switches += !fabric_port(report->fabric, g_array_index(own->lost, Loss, i).port)->number;
+    FOR_EACH_ELEMENT(const Loss, loss, own->lost)
+        switches += !fabric_port(report->fabric, loss->port)->number;
     if (own->rest)
         g_string_append_printf(report->text,
                                "This console is cut off, and loses sight of %u switch%s. ",

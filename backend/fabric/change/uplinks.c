@@ -11,18 +11,15 @@ typedef struct {
     unsigned uplinks[MAX_PORTS + 1], other_links[MAX_PORTS + 1]; /* by port number */
 } Level;
 
-static bool joins_switches(const Port *port)
+static bool joins_two_switches(const Port *port)
 {
-    const Port *far = port->peer;
-
-    return far && node_is_switch(port->node) && node_is_switch(far->node) &&
-           far->node != port->node;
+    return link_joins_switches(port) && port->neighbour != port->node;
 }
 
 /* Where there are no levels, as in a torus, every link to another switch counts. */
 static bool is_uplink(const Tiers *tiers, const Port *port)
 {
-    return joins_switches(port) &&
+    return joins_two_switches(port) &&
            (!tiers_level(tiers, port->node) || tiers_is_uplink(tiers, port));
 }
 
@@ -37,7 +34,7 @@ static Level *levels_new(const Fabric *fabric, const Tiers *tiers)
         Level *level = &levels[tiers_level(tiers, node)];
         unsigned uplinks = 0;
         FOR_EACH_PORT(node, port) {
-            bool leads_up = port->peer && is_uplink(tiers, port);
+            bool leads_up = is_uplink(tiers, port);
 
             uplinks += leads_up;
             level->uplinks[port->number] += leads_up;
@@ -77,7 +74,7 @@ static unsigned count_unknown(const Level *level, const Node *node, unsigned cab
 static bool has_active_uplink(const Tiers *tiers, const Node *node)
 {
     FOR_EACH_PORT(node, port)
-        if (port->peer && link_is_active(port) && is_uplink(tiers, port))
+        if (link_is_active(port) && is_uplink(tiers, port))
             return true;
     return false;
 }
@@ -107,7 +104,8 @@ static Uplinks count_known(const Tiers *tiers, const Cut *cut, const Node *node)
     return uplinks;
 }
 
-/* What is remembered changes the wording, but not the sum that the guard goes by. */
+/* Counts a down port that is remembered as an uplink as cabled. The guard adds the two counts, so
+ * this changes only the wording. */
 static void name_remembered(const Tiers *tiers, const Node *node, Uplinks *uplinks)
 {
     FOR_EACH_PORT(node, port) {
@@ -127,7 +125,7 @@ void uplinks_count(const Fabric *fabric, const Cut *cut, GArray *counts)
     FOR_EACH_KEY(void, id, cut->links) {
         const Port *port = fabric_port(fabric, GPOINTER_TO_UINT(id));
 
-        if (port->peer && joins_switches(port))
+        if (joins_two_switches(port))
             concerned[port->node->index] = concerned[port->peer->node->index] = true;
     }
     FOR_EACH_NODE(fabric, node) {

@@ -54,8 +54,7 @@ static Port *step_port(const Job *job, const PlanStep *step)
     return fabric_port(job->engine->fabric, step->port);
 }
 
-/* Finding routes is most of the work on a large fabric, so it is done once for each change to it.
- */
+/* Cached until the fabric changes: finding routes is most of the work on a large one. */
 static const Cut *current_cut(Job *job)
 {
     const Fabric *fabric = job->engine->fabric;
@@ -174,8 +173,7 @@ static void record_outcome(Job *job, const PlanStep *step)
         event->width = step_port(job, step)->facts.width;
         event->speed = step_port(job, step)->facts.speed;
     }
-    audit_log(event, engine_fabric_name(job->engine));
-    engine_emit(job->engine, event);
+    engine_emit_audited(job->engine, event);
     *logged(job, step) = true;
 }
 
@@ -343,7 +341,7 @@ static void written(void *data)
         check(job);
         return;
     }
-    g_clear_pointer(&job->cut, cut_free); /* a step that was not needed leaves it */
+    g_clear_pointer(&job->cut, cut_free); /* an unneeded step is no longer in the cut */
     if (step_must_settle(step))
         job->last_set = g_get_monotonic_time();
     else
@@ -396,8 +394,8 @@ static void record_intent(Job *job)
     engine_emit_durably(job->engine, intent_event(job), intent_recorded, job);
 }
 
-/* Repeats until all that the step depends on has just been read; at first, all that the plan
- * does. */
+/* Called again and again until all that the step depends on has just been read. Before the first
+ * step, that is all that the plan depends on. */
 static void check(void *data)
 {
     Job *job = data;

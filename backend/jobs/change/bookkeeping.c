@@ -66,9 +66,9 @@ ChangeRecord *change_to_record(const Fabric *fabric, const Change *change)
 
 ChangeRecord *records_find_change(const PortRecords *records, int64_t time)
 {
-    for (unsigned i = 0; i < records->changes->len; i++)
-        if (((ChangeRecord *)records->changes->pdata[i])->time == time)
-            return records->changes->pdata[i];
+    FOR_EACH(ChangeRecord, change, records->changes)
+        if (change->time == time)
+            return change;
     return NULL;
 }
 
@@ -323,7 +323,7 @@ void bookkeeping_end(Engine *engine, Change *change, Finished *then, void *data)
     shared_records_save(engine, then, data);
 }
 
-/* The wall clock may have been stepped, so it counts only where the timer's own is not ours. */
+/* The wall clock can be stepped, so it is used only for a change from another boot or machine. */
 static bool is_late(const ChangeRecord *change)
 {
     g_autofree char *boot = boot_id();

@@ -9,8 +9,7 @@
 /* Takes over whichever of the two it is given. */
 typedef void Planned(Plan *plan, GError *error, void *data);
 
-/* Plans `intent`, or if it is one to revert, the array of PlanStep. Both are borrowed till `done`.
- */
+/* `reverts` has the PlanSteps of an undo or restore, else NULL. Both are borrowed till `done`. */
 void change_plan(Engine *engine, const Intent *intent, const GArray *reverts, Planned *done,
                  void *data);
 
@@ -30,8 +29,8 @@ void plan_take_over_timed(Plan *plan, const Fabric *fabric, const PortRecords *r
 void plan_drop_overtaken(Plan *plan, const Fabric *fabric, const PortRecords *records);
 
 /* Gives the step its outcome, and then calls `done` from the worker's loop. The step must be in
- * reach. Where it can, it keeps off the links of the cut. If engine_pauses() is no
- * longer `pauses` when the Set is due, nothing is sent and the step stays planned. */
+ * reach. Its route avoids the cut's links if it can. If the process was suspended since
+ * engine_pauses() gave `pauses`, nothing is sent and the step stays planned. */
 void port_write(Engine *engine, const Cut *cut, PlanStep *step, unsigned pauses,
                 void (*done)(void *data), void *data);
 

@@ -34,8 +34,7 @@ struct Write {
     bool link_set_sent; /* not only the FDR10 Set */
     bool crossed_own_link;
     int64_t read_back_until; /* monotonic */
-    bool is_last_look; /* this read began after the deadline, so our own stall cannot shorten the
-                          wait */
+    bool is_last_look;       /* this read began after that time */
 };
 
 static void submit(Write *write, uint16_t attribute, uint32_t modifier, const uint8_t *payload,
@@ -220,7 +219,7 @@ static void explain_silence(Write *write, ReadResult result)
     finish(write);
 }
 
-/* Else the link that is about to go down would be taken for one that has come back. */
+/* A link that is still up just after the Set must not be taken for one that has come back. */
 static bool has_yet_to_fall(const Write *write)
 {
     return write->step->edit.link == LINK_RETRAIN && write->facts.phys == PHYS_LINK_UP &&

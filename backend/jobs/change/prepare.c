@@ -28,8 +28,7 @@ static bool needs_whole_fabric(const Fabric *fabric, const Plan *plan)
     FOR_EACH_STEP(plan, step) {
         const Port *port = fabric_port(fabric, step->port);
 
-        if (fabric->status.is_part && edit_cuts(&step->edit) && port->peer &&
-            node_is_switch(port->node) && node_is_switch(port->peer->node))
+        if (fabric->status.is_part && edit_cuts(&step->edit) && link_joins_switches(port))
             return true;
     }
     return false;

@@ -4,7 +4,6 @@
 
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/names.h"
-#include "backend/files/audit.h"
 #include "backend/jobs/change/bookkeeping.h"
 #include "backend/jobs/change/shared_records.h"
 #include "backend/jobs/explore/survey.h"
@@ -153,10 +152,8 @@ static void saved(GError *error, void *data)
     RecordMonitor *monitor = data;
 
     if (!error) {
-        FOR_EACH(const Event, event, monitor->events) {
-            audit_log(event, engine_fabric_name(monitor->engine));
-            engine_emit(monitor->engine, event_copy(event));
-        }
+        FOR_EACH(const Event, event, monitor->events)
+            engine_emit_audited(monitor->engine, event_copy(event));
         FOR_EACH(const char, mark, monitor->marks)
             unlink(mark);
     }
@@ -221,8 +218,7 @@ static void start(Engine *engine, Request *request)
     static const ServiceType type = {.create = record_monitor_create,
                                      .destroy = record_monitor_destroy};
 
-    /* Without a place for state there are no records, which troubles only those who make changes.
-     */
+    /* Without a state folder there are no records. Only a change reports that as an error. */
     if (!engine_state_dir(engine, NULL)) {
         engine_finish(engine, request);
         return;

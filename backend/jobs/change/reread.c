@@ -141,7 +141,7 @@ static void add_step(Reread *reread, const Reach *after, const PlanStep *step, b
         return;
 
     /* Only a link between switches makes the rest of their ports matter. */
-    bool whole = thorough || (peer && node_is_switch(port->node) && node_is_switch(peer->node));
+    bool whole = thorough || link_joins_switches(port);
     add_end(reread, after, port, whole);
     if (peer)
         add_end(reread, after, peer, whole);
@@ -179,8 +179,8 @@ void reread_add_plan(Reread *reread, const Plan *plan, const Cut *cut, const Pla
     FOR_EACH_STEP(plan, step)
         if (step->outcome == OUTCOME_PLANNED)
             add_step(reread, cut->traffic, step, !fabric->status.is_part);
-    for (unsigned i = 0; i < plan->impact->lost->len; i++) {
-        const Port *lost = fabric_port(fabric, g_array_index(plan->impact->lost, Loss, i).port);
+    FOR_EACH_ELEMENT(const Loss, loss, plan->impact->lost) {
+        const Port *lost = fabric_port(fabric, loss->port);
 
         if (node_is_switch(lost->node))
             reread_add_node(reread, lost->node);

@@ -1,6 +1,5 @@
-/* Re-reads what a plan's impact depends on. Every node in reach is joined, by links that are not
- * cut, to the origin or to an end of a cut link. So it is enough to check the route that will
- * remain to each such end. */
+/* Re-reads what a plan's impact depends on. It is enough to check the route that will remain to
+ * each end of a cut link: every other node hangs, by uncut links, on such an end or on our port. */
 #pragma once
 
 #include "backend/fabric/change/plan.h"

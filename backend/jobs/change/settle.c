@@ -135,7 +135,7 @@ static void looked(void *data)
     Settling *job = data;
     bool waiting = false;
 
-    /* A revert is made as ibconsole ends, and has not worked until the link is back. */
+    /* Even while quitting, wait for a link that a revert has retrained. */
     FOR_EACH_STEP(job->plan, step)
         waiting |=
             is_worth_waiting_for(job, step) &&

@@ -2,7 +2,6 @@
 #include "backend/jobs/change/bookkeeping.h"
 #include "backend/jobs/change/change.h"
 #include "backend/jobs/change/shared_records.h"
-#include "backend/jobs/store_writer.h"
 
 #include <unistd.h>
 
@@ -61,8 +60,7 @@ static void end(GError *error, void *data)
         Event *event =
             event_new(SEVERITY_ERROR, SOURCE_ACTION, EVENT_REVERT_FAILED, "%s", error->message);
         event_set_change(event, timed->engine->fabric, timed->record);
-        audit_log(event, engine_fabric_name(timed->engine));
-        engine_emit(timed->engine, event);
+        engine_emit_audited(timed->engine, event);
     }
     if (timed->waiter) {
         timed->waiter->plan = g_steal_pointer(&timed->revert.plan);
@@ -111,9 +109,8 @@ static bool loses_only_what_it_brought(const Timed *timed, const Plan *plan)
 {
     g_autoptr(GHashTable) links = plan_links(plan);
 
-    for (unsigned i = 0; i < plan->impact->lost->len; i++) {
-        PortId id = g_array_index(plan->impact->lost, Loss, i).port;
-        const Port *port = fabric_port(timed->engine->fabric, id);
+    FOR_EACH_ELEMENT(const Loss, loss, plan->impact->lost) {
+        const Port *port = fabric_port(timed->engine->fabric, loss->port);
 
         if (reach_has_node(timed->before, port->node) && !link_is_cut(links, port))
             return false;
@@ -189,11 +186,9 @@ void timed_add(Engine *engine, const Change *change, Reach *before)
 
 static Timed *find_timed(Engine *engine, int64_t time)
 {
-    GPtrArray *pending = pending_changes(engine);
-
-    for (unsigned i = 0; i < pending->len; i++)
-        if (((Timed *)pending->pdata[i])->record->time == time)
-            return pending->pdata[i];
+    FOR_EACH(Timed, timed, pending_changes(engine))
+        if (timed->record->time == time)
+            return timed;
     return NULL;
 }
 
@@ -259,8 +254,7 @@ static void announce_keeping(Engine *engine, const char *lines)
                                  operator_name(), *change);
 
         event->user = g_strdup(operator_name());
-        audit_log(event, engine_fabric_name(engine));
-        engine_emit(engine, event);
+        engine_emit_audited(engine, event);
     }
 }
 

@@ -163,8 +163,7 @@ static void send_probe(Explorer *explorer, Probe *probe, MadRequest *request)
     g_queue_push_tail_link(&explorer->sent, &probe->link);
 }
 
-/* Of a probe that has a route. The new one runs over links that nobody may have read for a while.
- */
+/* A route that has changed since it was checked may run over links that are stale. */
 static bool was_rerouted(const Explorer *explorer, const Probe *probe)
 {
     const Port *port = probe->port;

@@ -98,7 +98,7 @@ void explorer_adopt_fabric(Engine *engine)
     probes_reroute(explorer);
 }
 
-/* Only a watcher notes what its surveys change; it alone always has some under way. */
+/* While watching, some survey is always under way, so go by the changes not yet logged. */
 bool explorer_is_amid_change(Engine *engine)
 {
     return watch_is_started(engine) ? event_builder_has_notes(engine)

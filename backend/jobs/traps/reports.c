@@ -1,5 +1,6 @@
 #include "backend/jobs/traps/traps.h"
 
+#include "backend/fabric/change/cut.h"
 #include "backend/fabric/port.h"
 #include "backend/jobs/event_builder/event_builder.h"
 #include "backend/jobs/explore/survey.h"
@@ -104,7 +105,7 @@ static void gap_ended(void *data)
     ReportGroup *group = data;
     unsigned longest = is_link_change(group) ? LONGEST_LINK_GAP_MS : LONGEST_GAP_MS;
 
-    /* Not to be forgotten before its other timer has fired, however long we were stopped. */
+    /* Keeps the group alive until read_rising_links() has run, even after a long suspension. */
     group->last_at = g_get_monotonic_time();
     group->busy = false;
     group->gap_ms = group->waiting ? MIN(2 * group->gap_ms, longest) : FIRST_GAP_MS;
@@ -188,12 +189,6 @@ static unsigned follow_link_change(ReportGroup *group, Node *node)
     return node->port_count + EVENT_COST;
 }
 
-static bool is_active_link(const Port *port)
-{
-    return port->peer && port->facts.state == STATE_ACTIVE &&
-           port->peer->facts.state == STATE_ACTIVE;
-}
-
 /* Usually the picture shows it already; if not, the switch's trap was lost or held back. */
 static unsigned follow_service_change(ReportGroup *group, Port *port)
 {
@@ -209,7 +204,7 @@ static unsigned follow_service_change(ReportGroup *group, Port *port)
         survey_add_node(survey, port->node);
     else if (is_switch)
         survey_add_neighbours(survey, port->node);
-    else if (port_last_peer(port) && !(joined && is_active_link(port)))
+    else if (port_last_peer(port) && !(joined && is_there && link_is_active(port)))
         survey_add_port(survey, port_last_peer(port));
     return EVENT_COST + (is_switch ? port->node->port_count : 0);
 }
@@ -296,7 +291,7 @@ static bool is_repeat(Reports *reports, uint64_t id, const Notice *notice)
 }
 
 /* On a part of the fabric, any other node would be called unknown, or by a name it once had. */
-static bool can_be_told(const Notice *notice, const Fabric *fabric)
+static bool can_be_described(const Notice *notice, const Fabric *fabric)
 {
     const Port *subject = fabric->status.is_part ? notice_subject(notice, fabric) : NULL;
 
@@ -313,7 +308,7 @@ static void on_packet(const MadPacket *packet, void *data)
         return;
     device_acknowledge(reports->engine->device);
     notice_normalize(&notice);
-    if (is_repeat(reports, id, &notice) || !can_be_told(&notice, reports->engine->fabric))
+    if (is_repeat(reports, id, &notice) || !can_be_described(&notice, reports->engine->fabric))
         return;
     reports->engine->fabric->status.reports++;
 

@@ -11,6 +11,9 @@
 
 #include <infiniband/mad.h>
 
+#define WAIT_TIMEOUTS 10 /* MAD timeouts, for the subscription and again for the Report */
+#define LOOK_INTERVAL_MS 10
+
 enum { TYPE_URGENT = 1, TYPE_SECURITY = 2, TYPE_INFO = 4 };
 
 static const struct {
@@ -30,11 +33,6 @@ static const struct {
 const char *test_trap_name(TestTrap trap)
 {
     return traps[trap].name;
-}
-
-static unsigned test_trap_number(TestTrap trap)
-{
-    return traps[trap].number;
 }
 
 static void put(uint8_t *details, unsigned offset, unsigned size, uint64_t number)
@@ -102,10 +100,6 @@ static void test_notice_encode(uint8_t *data, TestTrap trap, const Port *port,
                     trap == TEST_TRAP_P_KEY ? local->pkeys[0] : IB_DEFAULT_QP1_QKEY);
 }
 
-#define WAIT_TIMEOUTS 10 /* MAD timeouts, for the subscription and again for the Report */
-#define LOOK_INTERVAL_MS 10
-#define ATTRIBUTE_NOTICE 2
-
 /* One test at a time, since their Reports could not be told apart. */
 typedef struct {
     Engine *engine;
@@ -125,8 +119,8 @@ static void on_event(const Event *event, void *data)
         return;
 
     uint64_t own = tester->engine->fabric->origin->node->guid;
-    if (event->trap == (int)test_trap_number(tester->request->trap) &&
-        event->time >= tester->sent_at && (event->node_guid == own || event->peer_guid == own))
+    if (event->trap == (int)traps[tester->request->trap].number && event->time >= tester->sent_at &&
+        (event->node_guid == own || event->peer_guid == own))
         tester->reported_at = event->time;
 }
 
@@ -156,13 +150,12 @@ G_GNUC_PRINTF(3, 4) static void finish(Tester *tester, bool passed, const char *
     va_start(arguments, format);
     g_autofree char *outcome = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    request->text = g_strdup_printf("trap %u (%s) %s", test_trap_number(request->trap),
+    request->text = g_strdup_printf("trap %u (%s) %s", traps[request->trap].number,
                                     test_trap_name(request->trap), outcome);
     if (tester->sent_at) {
         Event *event = test_event(tester, passed ? SEVERITY_INFO : SEVERITY_ERROR,
                                   EVENT_TEST_TRAP_RESULT, request->text);
-        audit_log(event, engine_fabric_name(tester->engine));
-        engine_emit(tester->engine, event);
+        engine_emit_audited(tester->engine, event);
     }
     if (!passed)
         request->request.error = g_error_new_literal(IBCONSOLE_ERROR, ERROR_REFUSED, request->text);
@@ -249,7 +242,7 @@ static void send_trap(GError *error, void *data)
     tester->transaction = scheduler_submit(engine->scheduler,
                                            &(MadRequest){.class = MAD_LID_ROUTED,
                                                          .method = IB_MAD_METHOD_TRAP,
-                                                         .attribute = ATTRIBUTE_NOTICE,
+                                                         .attribute = NOTICE,
                                                          .payload = notice,
                                                          .payload_size = sizeof notice},
                                            repressed, tester);

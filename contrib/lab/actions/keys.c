@@ -9,10 +9,8 @@
 
 static GString *list_keys(LabKey class)
 {
-    const GPtrArray *nodes = hardware_nodes();
     GString *text = g_string_new(NULL);
-    for (unsigned i = 0; i < nodes->len; i++) {
-        const LabNode *node = nodes->pdata[i];
+    FOR_EACH(const LabNode, node, hardware_nodes()) {
         unsigned last = is_switch(node) ? 0 : node->port_count;
         for (unsigned number = last ? 1 : 0; number <= last; number++)
             g_string_append_printf(text, GUID_FORMAT " 0x%016" PRIx64 "\n\n",

@@ -66,10 +66,9 @@ static void traps(Action *action)
 {
     bool on = action_choice(action, (const char *[]){"off", "on", NULL});
     const LabNode *only = action->words->len ? action_node(action) : NULL;
-    const GPtrArray *nodes = hardware_nodes();
-    for (unsigned i = 0; i < nodes->len && action_ready(action); i++)
-        if (!only || only == nodes->pdata[i])
-            ((LabNode *)nodes->pdata[i])->traps_off = !on;
+    FOR_EACH(LabNode, node, hardware_nodes())
+        if (action_ready(action) && (!only || only == node))
+            node->traps_off = !on;
 }
 
 static void send_report(uint32_t index)
@@ -134,10 +133,9 @@ static void send_due_reports(void *unused)
 static GPtrArray *list_issuers(LabPort *only)
 {
     GPtrArray *issuers = g_ptr_array_new();
-    const GPtrArray *nodes = hardware_nodes();
-    for (unsigned i = 0; i < nodes->len && !only; i++)
-        if (is_switch(nodes->pdata[i]))
-            g_ptr_array_add(issuers, ((LabNode *)nodes->pdata[i])->ports);
+    FOR_EACH(LabNode, node, hardware_nodes())
+        if (!only && is_switch(node))
+            g_ptr_array_add(issuers, node->ports);
     if (!issuers->len)
         g_ptr_array_add(issuers, only ?: lab.origin);
     return issuers;

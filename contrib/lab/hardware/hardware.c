@@ -231,8 +231,7 @@ LabPort *hardware_find(const char *name, GError **error)
 
     LabPort *found = NULL;
     unsigned count = 0;
-    for (unsigned i = 0; i < nodes->len; i++) {
-        LabNode *node = nodes->pdata[i];
+    FOR_EACH(LabNode, node, nodes) {
         LabPort *port = numeric                 ? port_with_number(node, number)
                         : is_called(node, name) ? first_end_port(node)
                                                 : NULL;
@@ -240,9 +239,9 @@ LabPort *hardware_find(const char *name, GError **error)
         count += port != NULL;
     }
     if (count == 0)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "there is no node \"%s\"", name);
+        error_set(error, ERROR_INPUT, "there is no node \"%s\"", name);
     if (count > 1)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
-                    "%u nodes are \"%s\": name one by its GUID or whole description", count, name);
+        error_set(error, ERROR_INPUT,
+                  "%u nodes are \"%s\": name one by its GUID or whole description", count, name);
     return count == 1 ? found : NULL;
 }

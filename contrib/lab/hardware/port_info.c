@@ -79,9 +79,7 @@ void port_info_reset(LabPort *port)
 
 static const PortFacts *recorded(const LabPort *port)
 {
-    static const PortFacts none; /* the Ethernet adapter is in no dump */
-
-    return port->node->plan ? &port->node->plan->ports[end_port(port)->number].facts : &none;
+    return &port->node->plan->ports[end_port(port)->number].facts;
 }
 
 uint16_t port_info_capabilities2(const LabPort *port)

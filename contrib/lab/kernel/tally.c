@@ -24,8 +24,7 @@ void tally_mad(const uint8_t *mad)
     }
     if (wire_is_response(mad))
         g_hash_table_add(answered, GSIZE_TO_POINTER(wire_get(mad + AT_TID, 8)));
-    for (unsigned i = 0; i < kinds->len; i++) {
-        Kind *kind = &g_array_index(kinds, Kind, i);
+    FOR_EACH_ELEMENT(Kind, kind, kinds) {
         if (kind->class == sent.class && kind->method == sent.method &&
             kind->attribute == sent.attribute) {
             kind->count++;

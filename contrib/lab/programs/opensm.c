@@ -47,8 +47,8 @@ char *opensm_find(GError **error)
     if (chosen && *chosen) {
         char *path = g_find_program_in_path(chosen);
         if (!path)
-            g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
-                        "IBCONSOLE_OPENSM names %s, which is not a program", chosen);
+            error_set(error, ERROR_INPUT, "IBCONSOLE_OPENSM names %s, which is not a program",
+                      chosen);
         return path;
     }
 
@@ -61,14 +61,14 @@ char *opensm_find(GError **error)
             return path;
     }
     g_autofree char *quoted = g_shell_quote(folder);
-    g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                "OpenSM was not found. Do not install its package, which starts a subnet manager\n"
-                "on every real port. Unpack it instead; on Debian or Ubuntu:\n"
-                "    sudo apt-get install libopensm9 libosmvendor5 libosmcomp5 libwrap0\n"
-                "    apt-get download opensm\n"
-                "    mkdir -p %s\n"
-                "    dpkg -x opensm_*.deb %s",
-                quoted, quoted);
+    error_set(error, ERROR_FABRIC,
+              "OpenSM was not found. Do not install its package, which starts a subnet manager\n"
+              "on every real port. Unpack it instead; on Debian or Ubuntu:\n"
+              "    sudo apt-get install libopensm9 libosmvendor5 libosmcomp5 libwrap0\n"
+              "    apt-get download opensm\n"
+              "    mkdir -p %s\n"
+              "    dpkg -x opensm_*.deb %s",
+              quoted, quoted);
     return NULL;
 }
 
@@ -202,10 +202,8 @@ static bool spawn(const Host *host, char **options, GPid *pid, int *output, GErr
 bool opensm_start(LabPort *port, char **options, Outcome *ready, void *data, GError **error)
 {
     for (GList *link = managers.head; link; link = link->next)
-        if (((Manager *)link->data)->port == port) {
-            g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "a subnet manager runs there already");
-            return false;
-        }
+        if (((Manager *)link->data)->port == port)
+            return error_set(error, ERROR_INPUT, "a subnet manager runs there already");
 
     HostKind kind = {.sm_guid = MADE_UP_GUID | g_random_int()};
     Host *host = lab_add_host((LabPort *[]){port, NULL}, kind);
@@ -256,8 +254,7 @@ bool opensm_sweep(Outcome *done, void *data, GError **error)
             return true;
         }
     }
-    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT, "no subnet manager is master");
-    return false;
+    return error_set(error, ERROR_INPUT, "no subnet manager is master");
 }
 
 LabPort *opensm_home(void)

@@ -45,7 +45,7 @@ bool preload_prove(GError **error)
                       &status, error))
         return false;
     if (status)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC,
-                    "preloading %s does not work, so nothing was started", lab.preload);
+        error_set(error, ERROR_FABRIC, "preloading %s does not work, so nothing was started",
+                  lab.preload);
     return !status;
 }

@@ -161,9 +161,8 @@ static bool check_command(const char *name, GError **error)
     struct stat status;
     if (!path || stat(path, &status) || !(status.st_mode & (S_ISUID | S_ISGID)))
         return true;
-    g_set_error(error, IBCONSOLE_ERROR, ERROR_INPUT,
-                "%s is a set-ID program, and would leave the lab for the real fabric", path);
-    return false;
+    return error_set(error, ERROR_INPUT,
+                     "%s is a set-ID program, and would leave the lab for the real fabric", path);
 }
 
 static void block_signals(void)

@@ -71,8 +71,8 @@ static bool open_socket(GError **error)
 {
     int socket = channel_listen(lab.folder);
     if (socket < 0)
-        g_set_error(error, IBCONSOLE_ERROR, ERROR_FABRIC, "cannot make a socket in %s: %s",
-                    lab.folder, g_strerror(errno));
+        error_set(error, ERROR_FABRIC, "cannot make a socket in %s: %s", lab.folder,
+                  g_strerror(errno));
     else
         watch_new(socket, accept_connection, GINT_TO_POINTER(socket));
     return socket >= 0;
