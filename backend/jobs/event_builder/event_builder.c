@@ -206,7 +206,12 @@ bool event_builder_has_notes(Engine *engine)
 {
     const EventBuilder *builder = event_builder_of(engine);
 
-    return g_hash_table_size(builder->port_notes) || g_hash_table_size(builder->node_notes);
+    /* The patrol always has some of nodes that have only given the same name again. */
+    FOR_EACH_VALUE(NodeNote, note, builder->node_notes)
+        if (note->presence != note->node->facts.presence ||
+            g_strcmp0(note->description, note->node->description))
+            return true;
+    return g_hash_table_size(builder->port_notes);
 }
 
 void event_builder_note_node(Engine *engine, const Trigger *trigger, Node *node)
