@@ -13,7 +13,8 @@
 #define LONGEST_WAIT_MS 50
 
 /* Changes go out in batches, so that discovery does not wake the front end for each MAD. That a
- * node has answered again can wait longer. */
+ * node has answered again can wait longer. New records cannot: until then they take twice the room.
+ */
 #define NEWS_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
 #define QUIET_INTERVAL G_TIME_SPAN_SECOND
 
@@ -32,7 +33,7 @@ struct Worker {
     /* The worker's. */
     Engine *engine;
     int64_t sent_at;
-    uint64_t sent_revision;
+    uint64_t sent_revision, sent_readings;
     FabricStatus sent_status;
 };
 
@@ -67,6 +68,7 @@ static void add_changes(Worker *worker)
     GQueue *updates = engine_updates(worker->engine);
     int64_t now = g_get_monotonic_time();
     bool has_news = fabric->revision != worker->sent_revision ||
+                    fabric->readings != worker->sent_readings ||
                     !fabric_status_equal(&fabric->status, &worker->sent_status);
 
     if (!has_news && !fabric->touched_nodes->len)
@@ -79,6 +81,7 @@ static void add_changes(Worker *worker)
     g_queue_push_head(updates, update);
     worker->sent_at = now;
     worker->sent_revision = fabric->revision;
+    worker->sent_readings = fabric->readings;
     worker->sent_status = fabric->status;
 }
 

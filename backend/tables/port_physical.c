@@ -231,7 +231,10 @@ static void fill_worse_end(Cell *cell, const void *row, Subnet *subnet, int inde
         far_is_worse = !cell_is_unread(&near);
     else if (!far.known)
         far_is_worse = false;
-    column->fill(cell, ends[far_is_worse], subnet, column->which);
+    if (cell->value_only)
+        memcpy(cell, far_is_worse ? &far : &near, offsetof(Cell, buffer));
+    else
+        column->fill(cell, ends[far_is_worse], subnet, column->which);
 }
 
 const Column *link_physical_columns(void)

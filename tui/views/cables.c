@@ -27,19 +27,30 @@ typedef struct {
     float judged, bers[BER_KINDS];
 } Link;
 
+/* The second may be NAN. */
+static float worse(float known, float other)
+{
+    return other > known ? other : known;
+}
+
+/* Without limits it is not graded. */
 static void add_end(Link *link, const Port *end, const BerLimits *limits)
 {
     const Ber *ber = port_ber(end);
 
-    link->grade = MAX(link->grade, port_ber_grade(end, limits));
-    if (port_cable_grade(end) == GRADE_ERROR)
-        link->grade = MAX(link->grade, GRADE_WARNING);
+    if (limits) {
+        Grade grade = port_ber_grade(end, limits);
+
+        link->grade = MAX(link->grade, grade);
+        if (port_cable_grade(end) == GRADE_ERROR)
+            link->grade = MAX(link->grade, GRADE_WARNING);
+    }
     if (!ber)
         return;
-    link->judged = fmaxf(link->judged, port_judged_ber(end).overall);
-    link->bers[RAW] = fmaxf(link->bers[RAW], ber->raw);
-    link->bers[EFFECTIVE] = fmaxf(link->bers[EFFECTIVE], ber->effective);
-    link->bers[SYMBOL] = fmaxf(link->bers[SYMBOL], ber->symbol);
+    link->judged = worse(link->judged, port_judged_ber(end).overall);
+    link->bers[RAW] = worse(link->bers[RAW], ber->raw);
+    link->bers[EFFECTIVE] = worse(link->bers[EFFECTIVE], ber->effective);
+    link->bers[SYMBOL] = worse(link->bers[SYMBOL], ber->symbol);
 }
 
 /* Most links lose nothing, and then the work that correction has to do tells them apart. */
@@ -67,7 +78,7 @@ static void count_link(Histogram *histogram, const Link *link)
 }
 
 /* The links come in the fabric's order, and their far ends' records lie all over memory. */
-static void measure_links(GArray *links, Histogram *histogram, View *view)
+static void measure_links(GArray *links, View *view, const BerLimits *limits)
 {
     for (unsigned i = 0; i < links->len; i++) {
         Link *link = &g_array_index(links, Link, i);
@@ -75,9 +86,9 @@ static void measure_links(GArray *links, Histogram *histogram, View *view)
         for (unsigned j = i; i % LINKS_PREFETCHED == 0 && j < MIN(i + LINKS_PREFETCHED, links->len);
              j++)
             link_prefetch_records(g_array_index(links, Link, j).port);
-        add_end(link, link->port, &view->subnet->settings->ber_limits);
-        add_end(link, link->port->peer, &view->subnet->settings->ber_limits);
-        count_link(histogram, link);
+        add_end(link, link->port, limits);
+        add_end(link, link->port->peer, limits);
+        count_link(view->state, link);
         view->unranked += link->judged < 0;
     }
 }
@@ -104,7 +115,7 @@ static void build(View *view)
                 g_array_append_val(links, link);
         }
     }
-    measure_links(links, histogram, view);
+    measure_links(links, view, has_own_order ? NULL : &view->subnet->settings->ber_limits);
     if (!has_own_order)
         g_array_sort(links, by_margin);
     FOR_EACH_ELEMENT(const Link, link, links)
