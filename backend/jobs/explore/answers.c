@@ -363,7 +363,11 @@ static void take_fdr10(Probe *probe, uint8_t *data)
     PortFacts facts = probe->port->facts;
 
     vendor_port_info_decode(data, &facts);
-    port_update(probe->survey, probe->port, &facts);
+    if (probe->port->facts.fdr10 || facts.speed != probe->port->facts.speed)
+        return port_update(probe->survey, probe->port, &facts);
+    /* We have only learnt more, which is no event. */
+    probe->port->facts = facts;
+    fabric_touch_port(engine_of(probe)->fabric, probe->port);
 }
 
 static void take_description(Probe *probe, const uint8_t *data)
