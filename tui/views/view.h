@@ -18,11 +18,11 @@ typedef struct {
     RowKey key;
     void *item;  /* a row of the view's table, or for a caption whatever its type likes */
     PortId port; /* what commands act on; port 0 is a whole node; 0 is nothing */
-    uint8_t depth;
-    uint8_t fold;  /* Fold */
-    uint8_t kind;  /* 0 for a row of the table; else a caption, of a kind that the type knows */
-    uint8_t style; /* Style, for cells that have no tone */
-    bool last : 1; /* of its parent's rows */
+    uint8_t depth : 3;
+    uint8_t fold : 2; /* Fold */
+    uint8_t kind;     /* 0 for a row of the table; else a caption, of a kind that the type knows */
+    uint8_t style;    /* Style, for cells that have no tone */
+    bool last : 1;    /* of its parent's rows */
     bool only_about : 1; /* `port` is for details and jumps, and nothing to act on */
     bool landmark : 1;   /* a new search looks among these first */
 } Row;

@@ -14,6 +14,22 @@
 #define PIECE (30 << 20)
 #define PIECES 12
 
+#define TRIM_SECONDS 10
+
+static gboolean trim(void *unused)
+{
+    malloc_trim(0);
+    return G_SOURCE_CONTINUE;
+}
+
+void heap_keep_trimming(void)
+{
+    static unsigned timer;
+
+    if (!timer)
+        timer = g_timeout_add_seconds(TRIM_SECONDS, trim, NULL);
+}
+
 void heap_use_huge_pages(void)
 {
     char *pieces[PIECES];

@@ -6,8 +6,6 @@
 #include "backend/subnet/site.h"
 #include "backend/text/text.h"
 
-#include <malloc.h>
-
 typedef struct {
     const StateType *type;
     void *state;
@@ -288,7 +286,9 @@ bool session_open_source(Session *session, GError **error)
 {
     const Settings *settings = &session->settings;
 
-    if (!session->front_end->is_console && !settings->is_watcher)
+    if (session->front_end->is_console || settings->is_watcher)
+        heap_keep_trimming();
+    else
         heap_use_huge_pages();
     if (!(session_is_live(session) ? open_live(session, error) : open_file(session, error)))
         return false;
@@ -325,10 +325,8 @@ Subnet *session_open_past(Session *session, int64_t time, GError **error)
 
 void session_show(Session *session, Subnet *subnet)
 {
-    if (session->subnet != session->present && session->subnet != subnet) {
+    if (session->subnet != session->present && session->subnet != subnet)
         subnet_free(session->subnet);
-        malloc_trim(0); /* a picture of a large fabric takes 100 MB */
-    }
     session->subnet = subnet;
 }
 
