@@ -191,11 +191,9 @@ static void run_export(Call *call)
     if (export_format(call)->write && (call->arg_count > 2 || call_option(call, "lean")))
         return call_fail(call, ERROR_INPUT, "only prometheus takes a filter or --lean");
 
-    /* A mistake is told before the fabric is read. But @FILE may be a pipe, good for one reading.
-     */
+    /* A mistake is told before the fabric is read. */
     GError *error = NULL;
-    g_autofree char *words = g_strjoinv(" ", call->args);
-    g_autoptr(Filter) filter = strchr(words, '@') ? NULL : port_filter(call, &error);
+    g_autoptr(Filter) filter = port_filter(call, &error);
     if (error)
         return call_fail_with(call, error);
     call_await_fabric(call, confirm_export);

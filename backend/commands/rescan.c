@@ -71,6 +71,10 @@ void run_dismiss(Call *call)
 {
     g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
     bool all = call_option(call, "all");
+
+    if (all && call->arg_count)
+        return call_fail(call, ERROR_INPUT, "give a NODE or --all, not both");
+
     g_autoptr(Found) found = all ? NULL : call_find(call, call_arg(call, 0), NULL, NULL);
 
     if (found)

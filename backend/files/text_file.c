@@ -137,6 +137,15 @@ TextFile *text_file_read(const char *path, size_t limit, GError **error)
     return NULL;
 }
 
+TextFile *text_file_copy(const TextFile *file)
+{
+    TextFile *copy = g_new(TextFile, 1);
+    char *text = g_strdup(file->next);
+
+    *copy = (TextFile){g_strdup(file->path), text, text, file->line_end};
+    return copy;
+}
+
 void text_file_free(TextFile *file)
 {
     g_free(file->path);

@@ -19,6 +19,8 @@ typedef struct {
 TextFile *text_file_read(const char *path, size_t limit, GError **error);
 /* The same, but it also takes an SQLite file. */
 TextFile *text_file_read_or_database(const char *path, size_t limit, GError **error);
+/* Of text from which no line has been taken yet. */
+TextFile *text_file_copy(const TextFile *file);
 void text_file_free(TextFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_free)
 

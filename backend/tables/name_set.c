@@ -79,12 +79,30 @@ static bool add_line(NameSet *set, char *line, GError **error)
     return add_list(set, whole ? g_strstrip(whole) : NULL, g_strdelimit(line, " \t\"", ','), error);
 }
 
+/* A pipe can be read only once, and each fabric of a run makes a filter of its own. */
+static TextFile *read_names(const char *path, GError **error)
+{
+    static GHashTable *piped; /* by path */
+
+    if (strcmp(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return text_file_read(path, MAX_FILE_BYTES, error);
+    if (!piped)
+        piped = g_hash_table_new(g_str_hash, g_str_equal);
+
+    TextFile *file =
+        g_hash_table_lookup(piped, path) ?: text_file_read(path, MAX_FILE_BYTES, error);
+    if (!file)
+        return NULL;
+    g_hash_table_insert(piped, file->path, file);
+    return text_file_copy(file);
+}
+
 static bool add_file(NameSet *set, const char *path, GError **error)
 {
     if (!*path || (!strcmp(path, "-") && isatty(STDIN_FILENO)))
         return error_set(error, ERROR_INPUT, "@ needs a file of names, as in @hosts");
 
-    g_autoptr(TextFile) file = text_file_read(path, MAX_FILE_BYTES, error);
+    g_autoptr(TextFile) file = read_names(path, error);
     for (char *line; file && (line = text_file_next(file));) {
         g_autoptr(GError) why = NULL;
         char *comment = strstr(line, " # ");

@@ -107,6 +107,8 @@ def test_a_host_on_one_fabric_is_not_unknown_on_the_other(named):
     found = rows(named, "problems", "n3,store1,typo", "--interval", "0.1", status=1)
     assert [row["node"] for row in found if "has this name" in row["text"]] == ["typo"]
     named.ibconsole("problems", "typo", "--interval", "0.1", status=2)
+    piped = named.ibconsole("problems", "@-", "--interval", "0.1", input="n3\nstore1\n", status=1)
+    assert "storage" in piped.stdout and "store1" not in piped.stdout + piped.stderr
 
 
 def test_a_change_is_on_one_fabric_and_says_which(named):

@@ -7,6 +7,7 @@ def test_it_lasts_and_says_what_it_did(lab, missed):
     assert "dismissed node00009" in lab.ibconsole("dismiss", "node00009", status=0).stderr
     assert missed(lab) == ["node00005", "node00006"]
     assert "has gone" in lab.ibconsole("dismiss", "node00001", status=2).stderr
+    assert "not both" in lab.ibconsole("dismiss", "node00005", "--all", status=2).stderr
     assert "dismissed 2 nodes" in lab.ibconsole("dismiss", "--all", status=0).stderr
     assert "no node has gone" in lab.ibconsole("dismiss", "--all", status=0).stderr
     lab.ibconsole("problems", "--interval", "0.1s", status=0)
