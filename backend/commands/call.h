@@ -101,6 +101,8 @@ void call_jump(Call *call, const Port *port);
 /* Has the call wait for what is missing: see subnet_require(). What cannot be read is said, and
  * gives status 3. */
 void call_require(Call *call, DataSet data, GArray *ports);
+/* The same for data that the command can do without: the status stays as it is. */
+void call_require_if_able(Call *call, DataSet data, GArray *ports, bool warns);
 
 /* Fetches what the query's columns need, for the rows that its filter may keep, then goes on. */
 void call_fetch_columns(Call *call, Step *then);

@@ -14,6 +14,26 @@ void call_require(Call *call, DataSet data, GArray *ports)
         call_begin_wait(call);
 }
 
+static void end_wait(Request *request, void *call)
+{
+    call_end_wait(call);
+}
+
+static void warn_and_end_wait(Request *request, void *data)
+{
+    Call *call = data;
+
+    if (request->error)
+        call_say(call, SEVERITY_WARNING, "%s", request->error->message);
+    call_end_wait(call);
+}
+
+void call_require_if_able(Call *call, DataSet data, GArray *ports, bool warns)
+{
+    if (subnet_require(call->subnet, data, ports, warns ? warn_and_end_wait : end_wait, call))
+        call_begin_wait(call);
+}
+
 static void require_for_call(void *call, DataSet data, GArray *ports)
 {
     call_require(call, data, ports);

@@ -134,32 +134,14 @@ static Completer *completer_for(const Context *context, const char *word)
     return command->filters || context->args->len < command->most ? command->complete : NULL;
 }
 
-static int compare_matches(const void *a, const void *b)
-{
-    const char *first = *(char *const *)a, *second = *(char *const *)b;
-    int order = name_compare(first, second);
-
-    return order ? order : strcmp(first, second);
-}
-
 static GPtrArray *gather(Completion *completion, Completer *complete)
 {
     GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
-    int kept = 0;
 
     completion->matches = matches;
     if (complete)
         complete(completion);
-    g_ptr_array_sort(matches, compare_matches);
-    for (unsigned i = 0; i < matches->len; i++) {
-        char *match = matches->pdata[i];
-
-        if (kept && !strcmp(match, matches->pdata[kept - 1]))
-            continue;
-        matches->pdata[i] = matches->pdata[kept];
-        matches->pdata[kept++] = match;
-    }
-    g_ptr_array_set_size(matches, kept);
+    names_sort_distinct(matches);
     return matches;
 }
 

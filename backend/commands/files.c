@@ -7,7 +7,6 @@
 #include "backend/files/dump/dump.h"
 #include "backend/files/output_file.h"
 #include "backend/subnet/health.h"
-#include "backend/subnet/require.h"
 #include "backend/tables/addresses.h"
 #include "backend/tables/export/export.h"
 #include "backend/tables/ports.h"
@@ -142,16 +141,6 @@ static Filter *port_filter(const Call *call, GError **error)
     return call->arg_count > 2 ? filter_new(&ports_table, call->args + 2, error) : NULL;
 }
 
-/* Many fabrics keep these from us, and the rest is still whole. */
-static void on_records_read(Request *request, void *data)
-{
-    Call *call = data;
-
-    if (request->error)
-        call_say(call, SEVERITY_WARNING, "%s", request->error->message);
-    call_end_wait(call);
-}
-
 static void gather_metrics(Call *call)
 {
     GError *error = NULL;
@@ -165,8 +154,8 @@ static void gather_metrics(Call *call)
         filter_warn_of_unknown_names(call->query->filter, call->subnet);
         call_require(call, columns_data(filter_columns(call->query->filter)), NULL);
     }
-    if (subnet_require(call->subnet, metrics_records(), NULL, on_records_read, call))
-        call_begin_wait(call);
+    /* Many fabrics keep these from us, and the rest is still whole. */
+    call_require_if_able(call, metrics_records(), NULL, true);
     call_when_idle(call, start_writing_metrics);
 }
 

@@ -4,10 +4,8 @@
 
 static void on_created(Session *session)
 {
-    const GPtrArray *variables = variables_all();
-
-    for (unsigned i = 0; i < variables->len; i++)
-        variable_init(session, variables->pdata[i]);
+    FOR_EACH(const Variable, variable, variables_all())
+        variable_init(session, variable);
 }
 
 static void on_opened(Session *session)
@@ -42,11 +40,9 @@ static void on_closed(Session *session)
 
 static void on_freeing(Session *session)
 {
-    const GPtrArray *variables = variables_all();
-
-    for (unsigned i = 0; i < variables->len; i++)
-        variable_clear(session, variables->pdata[i]);
-    options_clear(&session->options);
+    FOR_EACH(const Variable, variable, variables_all())
+        variable_clear(session, variable);
+    options_clear(session);
 }
 
 const SessionHooks command_hooks = {

@@ -2,7 +2,6 @@
 #include "backend/commands/command.h"
 #include "backend/commands/filter_scope.h"
 #include "backend/commands/rescan.h"
-#include "backend/subnet/require.h"
 #include "backend/tables/details.h"
 #include "backend/tables/health.h"
 #include "backend/tables/ports.h"
@@ -82,19 +81,9 @@ static void show_found(Call *call)
 }
 
 /* In text, what could not be read says so in its own cells. */
-static void on_read(Request *request, void *data)
-{
-    Call *call = data;
-
-    if (request->error && call_wants_rows(call))
-        call_say(call, SEVERITY_WARNING, "%s", request->error->message);
-    call_end_wait(call);
-}
-
 static void read_for_details(Call *call, DataSet data, GArray *ports)
 {
-    if (subnet_require(call->subnet, data, ports, on_read, call))
-        call_begin_wait(call);
+    call_require_if_able(call, data, ports, call_wants_rows(call));
 }
 
 static DataSet data_of_details(const Table *table)

@@ -33,6 +33,7 @@ typedef struct {
     const char *name;       /* "symbol_errors" */
     const char *diags_name; /* "SymbolErrorCounter", as perfquery has it */
     const char *words;      /* "symbol errors" */
+    unsigned bits;          /* of its basic form, in PortCounters */
     /* A rise is a problem from `least` errors on, at more than `per_hour`; never if that is 0. */
     unsigned least, per_hour;
 } CounterInfo;
@@ -66,6 +67,24 @@ typedef struct {
     int64_t time;              /* monotonic microseconds */
     uint64_t values[COUNTER_COUNT];
 } Reading;
+
+static inline bool counter_counts_bytes(Counter counter)
+{
+    return counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES;
+}
+
+/* Takes a value as the port gave it. Counters stick at their maximum, and data is counted in words
+ * of four bytes. */
+static inline void reading_set(Reading *reading, Counter counter, uint64_t value, bool is_extended)
+{
+    unsigned unit = counter_counts_bytes(counter) ? 4 : 1;
+    uint64_t maximum = is_extended ? MIN(INT64_MAX, UINT64_MAX / unit)
+                                   : (UINT64_C(1) << counter_info[counter].bits) - 1;
+
+    reading->known |= COUNTER_BIT(counter);
+    reading->saturated |= value >= maximum ? COUNTER_BIT(counter) : 0;
+    reading->values[counter] = MIN(value, maximum) * unit;
+}
 
 /* An error counter's present run of rising. It is over after this long without a rise, or sooner:
  * see burst_is_over(). */

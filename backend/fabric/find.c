@@ -374,3 +374,18 @@ GArray *port_ids(const GPtrArray *ports)
     }
     return ids;
 }
+
+GArray *port_ids_copy(const GArray *ids)
+{
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(PortId)), ids->data, ids->len);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return (*(const PortId *)a > *(const PortId *)b) - (*(const PortId *)a < *(const PortId *)b);
+}
+
+void port_ids_sort(GArray *ids)
+{
+    g_array_sort(ids, by_id);
+}

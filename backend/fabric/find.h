@@ -23,6 +23,8 @@ Found *found_from_ids(const Fabric *fabric, const GArray *ids);
 
 /* Ports as a new array of PortId, for a request. */
 GArray *port_ids(const GPtrArray *ports);
+GArray *port_ids_copy(const GArray *ids);
+void port_ids_sort(GArray *ids);
 
 void found_free(Found *found);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Found, found_free)

@@ -11,25 +11,18 @@
 /* What follows the vendor's prefix in a GUID. */
 #define SERIAL_NUMBER_BITS UINT64_C(0xffffffffff)
 
-static bool is_safe(const char *text)
+static bool is_plain(const char *text)
 {
-    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
-        if (g_ascii_isprint(*c))
-            continue;
-
-        gunichar character = g_utf8_get_char_validated(c, -1);
-        if (!g_unichar_validate(character) || !g_unichar_isprint(character) ||
-            g_unichar_isspace(character))
-            return false;
-    }
-    return true;
+    while (g_ascii_isprint(*text))
+        text++;
+    return !*text;
 }
 
 char *text_from_untrusted(const char *bytes, size_t size)
 {
     char *text = g_strstrip(g_strndup(bytes, strnlen(bytes, size)));
 
-    if (is_safe(text))
+    if (is_plain(text))
         return text;
 
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -43,6 +36,14 @@ char *text_from_untrusted(const char *bytes, size_t size)
     }
     g_free(text);
     return g_strstrip(g_string_free(safe, FALSE));
+}
+
+void text_drop_half_character(char *text)
+{
+    const char *end;
+
+    g_utf8_validate(text, -1, &end);
+    text[end - text] = '\0';
 }
 
 bool name_is_factory(const char *name)
@@ -293,6 +294,30 @@ int name_compare(const char *a, const char *b)
             return order;
     }
     return 0;
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+
+    return name_compare(a, b) ?: strcmp(a, b);
+}
+
+void names_sort_distinct(GPtrArray *names)
+{
+    int kept = 0;
+
+    g_ptr_array_sort(names, compare_names);
+    for (unsigned i = 0; i < names->len; i++) {
+        char *name = names->pdata[i];
+
+        /* Repeats are swapped to the end, where the array frees them. */
+        if (!kept || strcmp(name, names->pdata[kept - 1]) != 0) {
+            names->pdata[i] = names->pdata[kept];
+            names->pdata[kept++] = name;
+        }
+    }
+    g_ptr_array_set_size(names, kept);
 }
 
 int node_compare(const Node *a, const Node *b)

@@ -10,6 +10,9 @@
 /* Untrusted bytes, up to a NUL or `size`, as trimmed UTF-8 without control characters. */
 char *text_from_untrusted(const char *bytes, size_t size);
 
+/* Drops what a cut has left of the last character. */
+void text_drop_half_character(char *text);
+
 /* Sets the description, from untrusted bytes, and the names that follow from it. */
 void node_set_description(Fabric *fabric, Node *node, const char *bytes, size_t size);
 
@@ -37,6 +40,9 @@ gboolean name_equal(const void *a, const void *b);
 
 /* Orders "leaf2" before "leaf10", ignoring letter case. NULL comes last. */
 int name_compare(const char *a, const char *b);
+
+/* Sorts an array of strings so, and drops repeats. */
+void names_sort_distinct(GPtrArray *names);
 
 /* By name, then by GUID. */
 int node_compare(const Node *a, const Node *b);

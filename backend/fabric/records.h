@@ -92,6 +92,12 @@ static inline bool record_is_current(const Record *record)
     }
 #include "backend/fabric/data.def"
 
+/* In our words, else in the firmware's; NULL without either, or without a record. */
+static inline const char *down_reason_words(const DownReason *reason)
+{
+    return !reason ? NULL : *reason->message ? reason->message : down_reason_text(reason->code);
+}
+
 /* Copies the record in. Port 0 has none of a port's records. */
 void fabric_put_record(Fabric *fabric, Node *node, Data data, unsigned port, const void *record);
 

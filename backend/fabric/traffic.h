@@ -8,7 +8,6 @@ typedef enum {
     MEASURE_LOAD,       /* the same as a share of the link's capacity, from 0 to 1 */
     MEASURE_CONGESTION, /* XmitWait ticks a second; how long a tick is depends on the hardware */
     MEASURE_ERRORS,     /* errors a second, of the kinds that can make a problem */
-    MEASURE_COUNT,
 } Measure;
 
 /* The higher figure of the link's two ends; for errors, their sum. */

@@ -28,7 +28,7 @@ bool setting_take_number(char **at, uint64_t *value)
     if (errno || (*end && !g_ascii_isspace(*end)))
         return false;
     *value = number;
-    *at = g_strchug(end);
+    *at = end + strspn(end, " \t\r\f\v");
     return true;
 }
 
@@ -37,10 +37,11 @@ bool setting_take_guid(char **at, uint64_t *guid)
     return !((*at)[0] == '0' && g_ascii_isdigit((*at)[1])) && setting_take_number(at, guid);
 }
 
-bool setting_number(char *text, uint64_t most, uint64_t *value)
+bool setting_number(const char *text, uint64_t most, uint64_t *value)
 {
+    char *rest = (char *)text;
     uint64_t number;
-    if (!setting_take_number(&text, &number) || *text || number > most)
+    if (!setting_take_number(&rest, &number) || *rest || number > most)
         return false;
     *value = number;
     return true;

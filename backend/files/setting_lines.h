@@ -24,4 +24,4 @@ bool setting_take_number(char **at, uint64_t *value);
 bool setting_take_guid(char **at, uint64_t *guid);
 
 /* A number with nothing after it. */
-bool setting_number(char *text, uint64_t most, uint64_t *value);
+bool setting_number(const char *text, uint64_t most, uint64_t *value);

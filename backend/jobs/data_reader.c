@@ -1,5 +1,6 @@
 #include "backend/jobs/data_reader.h"
 
+#include "backend/fabric/find.h"
 #include "backend/fabric/port.h"
 #include "backend/jobs/ask.h"
 #include "backend/jobs/recipes.h"

@@ -32,21 +32,6 @@ void request_free(Request *request)
     g_free(request);
 }
 
-GArray *port_ids_copy(const GArray *ids)
-{
-    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(PortId)), ids->data, ids->len);
-}
-
-static int by_id(const void *a, const void *b)
-{
-    return (*(const PortId *)a > *(const PortId *)b) - (*(const PortId *)a < *(const PortId *)b);
-}
-
-void port_ids_sort(GArray *ids)
-{
-    g_array_sort(ids, by_id);
-}
-
 Engine *engine_new(const Settings *settings, Fabric *fabric, GError **error)
 {
     Device *device = device_open(settings->adapter, settings->adapter_port, error);

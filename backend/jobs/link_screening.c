@@ -1,5 +1,6 @@
 #include "backend/jobs/link_screening.h"
 
+#include "backend/fabric/find.h"
 #include "backend/fabric/port.h"
 #include "backend/jobs/counter_reader.h"
 #include "backend/jobs/explore/survey.h"

@@ -25,7 +25,3 @@ struct Request {
 };
 
 void request_free(Request *request);
-
-/* For the arrays of PortId that requests take over. */
-GArray *port_ids_copy(const GArray *ids);
-void port_ids_sort(GArray *ids);

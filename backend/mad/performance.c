@@ -9,25 +9,24 @@
 
 static const struct {
     enum MAD_FIELDS basic, extended;
-    unsigned bits; /* of the basic one */
 } fields[COUNTER_COUNT] = {
-    {IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 16},
-    {IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 8},
-    {IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 8},
-    {IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 16},
-    {IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 16},
-    {IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 16},
-    {IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 16},
-    {IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 8},
-    {IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8},
-    {IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 4},
-    {IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 4},
-    {IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 16},
-    {IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, 32},
-    {IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 32},
-    {IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 32},
-    {IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 32},
-    {IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 32},
+    {IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F},
+    {IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F},
+    {IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F},
+    {IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F},
+    {IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F},
+    {IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F},
+    {IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F},
+    {IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F},
+    {IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F},
+    {IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F},
+    {IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F},
+    {IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F},
+    {IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F},
+    {IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F},
+    {IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F},
+    {IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F},
+    {IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F},
 };
 
 CounterFeatures class_port_info_decode(uint8_t *data)
@@ -68,18 +67,11 @@ static bool is_wide(Counter counter, CounterFeatures features)
     return features & (is_traffic(counter) ? HAS_WIDE_TRAFFIC : HAS_WIDE_ERRORS);
 }
 
-/* Counters stick at their maximum, and data is counted in words of four bytes. */
 static void store(Reading *reading, Counter counter, CounterFeatures features, uint64_t value,
-                  uint64_t maximum)
+                  bool is_extended)
 {
-    unsigned unit = counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES ? 4 : 1;
-
-    if (counter == COUNTER_XMIT_WAIT && !(features & HAS_XMIT_WAIT))
-        return;
-    maximum = MIN(maximum, UINT64_MAX / unit);
-    reading->known |= COUNTER_BIT(counter);
-    reading->saturated |= value >= maximum ? COUNTER_BIT(counter) : 0;
-    reading->values[counter] = MIN(value, maximum) * unit;
+    if (counter != COUNTER_XMIT_WAIT || features & HAS_XMIT_WAIT)
+        reading_set(reading, counter, value, is_extended);
 }
 
 /* ConnectX-7 leaves some 64-bit error counters at 0, so the larger of the two forms counts. */
@@ -94,7 +86,7 @@ void port_counters_decode(uint8_t *data, CounterFeatures features, Reading *read
         if (is_wide(counter, features) && (!has_wide || value != reading->values[counter]))
             reading->forms_differ |= COUNTER_BIT(counter);
         if (!has_wide || value > reading->values[counter])
-            store(reading, counter, features, value, (UINT64_C(1) << fields[counter].bits) - 1);
+            store(reading, counter, features, value, false);
     }
 }
 
@@ -109,7 +101,7 @@ void extended_counters_decode(uint8_t *data, CounterFeatures features, Reading *
         if (value > INT64_MAX && !is_traffic(counter))
             reading->saturated |= COUNTER_BIT(counter);
         else
-            store(reading, counter, features, value, INT64_MAX);
+            store(reading, counter, features, value, true);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "backend/subnet/require.h"
 
+#include "backend/fabric/find.h"
 #include "backend/jobs/fetch.h"
 #include "backend/jobs/recipes.h"
 

@@ -1,6 +1,7 @@
 #include "backend/subnet/subnet.h"
 
 #include "backend/fabric/error.h"
+#include "backend/fabric/find.h"
 #include "backend/files/dump/dump.h"
 #include "backend/files/ibdiagnet/ibdiagnet.h"
 #include "backend/jobs/counters.h"

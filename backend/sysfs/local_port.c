@@ -334,28 +334,25 @@ bool local_port_read_rate(const LocalPort *port, Width *width, Speed *speed)
     return *width && *speed;
 }
 
-/* The kernel takes them from PortCounters, so they stick at the top of these many bits. Without a
+/* The kernel takes them from PortCounters, so they stick at the top of the basic form. Without a
  * performance agent, a read fails or gives "N/A (no PMA)". */
 void local_port_read_counter(const LocalPort *port, Counter counter, Reading *reading)
 {
-    static const struct {
-        const char *name;
-        unsigned bits;
-    } files[ERROR_COUNTERS] = {
-        [COUNTER_SYMBOL_ERRORS] = {"counters/symbol_error", 16},
-        [COUNTER_LINK_RECOVERIES] = {"counters/link_error_recovery", 8},
-        [COUNTER_LINK_DOWNED] = {"counters/link_downed", 8},
-        [COUNTER_RCV_ERRORS] = {"counters/port_rcv_errors", 16},
-        [COUNTER_INTEGRITY_ERRORS] = {"counters/local_link_integrity_errors", 4},
-        [COUNTER_BUFFER_OVERRUNS] = {"counters/excessive_buffer_overrun_errors", 4},
+    static const char *const files[ERROR_COUNTERS] = {
+        [COUNTER_SYMBOL_ERRORS] = "counters/symbol_error",
+        [COUNTER_LINK_RECOVERIES] = "counters/link_error_recovery",
+        [COUNTER_LINK_DOWNED] = "counters/link_downed",
+        [COUNTER_RCV_ERRORS] = "counters/port_rcv_errors",
+        [COUNTER_INTEGRITY_ERRORS] = "counters/local_link_integrity_errors",
+        [COUNTER_BUFFER_OVERRUNS] = "counters/excessive_buffer_overrun_errors",
     };
-    g_autofree char *text = files[counter].name ? read_file(port, files[counter].name) : NULL;
+    g_autofree char *text = files[counter] ? read_file(port, files[counter]) : NULL;
 
     if (!text || !g_ascii_string_to_unsigned(g_strchomp(text), 10, 0, INT64_MAX,
                                              &reading->values[counter], NULL))
         return;
     reading->known |= COUNTER_BIT(counter);
-    if (reading->values[counter] == (1U << files[counter].bits) - 1)
+    if (reading->values[counter] == (1U << counter_info[counter].bits) - 1)
         reading->saturated |= COUNTER_BIT(counter);
 }
 

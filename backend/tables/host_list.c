@@ -177,23 +177,12 @@ static unsigned write_group(FILE *out, const GPtrArray *names, unsigned index)
     return index;
 }
 
-static int compare_names(const void *first, const void *second)
-{
-    const char *a = *(char *const *)first, *b = *(char *const *)second;
-    int order = name_compare(a, b);
-    return order ? order : strcmp(a, b);
-}
-
 void host_list_write(FILE *out, GPtrArray *names)
 {
-    g_autoptr(GPtrArray) distinct = g_ptr_array_new();
-    g_ptr_array_sort(names, compare_names);
-    for (unsigned i = 0; i < names->len; i++)
-        if (!i || strcmp(names->pdata[i], names->pdata[i - 1]) != 0)
-            g_ptr_array_add(distinct, names->pdata[i]);
-    for (unsigned index = 0; index < distinct->len;) {
+    names_sort_distinct(names);
+    for (unsigned index = 0; index < names->len;) {
         if (index)
             fputc(',', out);
-        index = write_group(out, distinct, index);
+        index = write_group(out, names, index);
     }
 }

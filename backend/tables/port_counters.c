@@ -9,11 +9,6 @@
 /* From here on, people see packets and ticks as "1.2M". Errors are always shown in full. */
 #define MOST_IN_FULL 100000
 
-static bool counts_bytes(Counter counter)
-{
-    return counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES;
-}
-
 static void fill_total(Cell *cell, const void *row, Subnet *subnet, int counter)
 {
     const PortCounters *counters = port_counters(row);
@@ -36,9 +31,9 @@ static void fill_total(Cell *cell, const void *row, Subnet *subnet, int counter)
         return;
 
     const char *at_least = cell->is_saturated ? ">=" : "";
-    if (counts_bytes(counter) || (counter >= ERROR_COUNTERS && value >= MOST_IN_FULL))
+    if (counter_counts_bytes(counter) || (counter >= ERROR_COUNTERS && value >= MOST_IN_FULL))
         cell_show_as(cell, "%s%s%s", at_least, amount_of((double)value).text,
-                     counts_bytes(counter) ? "B" : "");
+                     counter_counts_bytes(counter) ? "B" : "");
     else if (*at_least)
         cell_show_as(cell, ">=%" PRIu64, value);
     if (*at_least)
@@ -57,7 +52,7 @@ static void fill_per_second(Cell *cell, double rate, bool is_bytes)
 
 static void fill_rate(Cell *cell, const void *row, Subnet *subnet, int counter)
 {
-    fill_per_second(cell, counter_rate(row, counter), counts_bytes(counter));
+    fill_per_second(cell, counter_rate(row, counter), counter_counts_bytes(counter));
 }
 
 void cell_share(Cell *cell, double share)

@@ -8,17 +8,14 @@
 /* The remark is `words` followed by `more`. */
 static void remark(Cell *cell, Tone tone, const char *words, const char *more)
 {
-    const char *valid_end;
 
     if (cell->known)
         g_strlcat(cell->buffer, "; ", sizeof cell->buffer);
     else
         cell->buffer[0] = '\0';
     g_strlcat(cell->buffer, words, sizeof cell->buffer);
-    if (g_strlcat(cell->buffer, more, sizeof cell->buffer) >= sizeof cell->buffer - 1) {
-        g_utf8_validate(cell->buffer, -1, &valid_end);
-        cell->buffer[valid_end - cell->buffer] = '\0';
-    }
+    if (g_strlcat(cell->buffer, more, sizeof cell->buffer) >= sizeof cell->buffer - 1)
+        text_drop_half_character(cell->buffer);
     cell_text(cell, cell->buffer);
     cell->tone = MAX(cell->tone, tone);
 }

@@ -59,10 +59,8 @@ static void fill_resent_share(Cell *cell, const void *row, Subnet *subnet, int w
 
 static void fill_down_reason(Cell *cell, const void *row, Subnet *subnet, int which)
 {
-    const DownReason *reason = port_is_up(row) ? NULL : cell_record(cell, row, DATA_DOWN_REASON);
-
-    if (reason)
-        cell_text(cell, *reason->message ? reason->message : down_reason_text(reason->code));
+    if (!port_is_up(row))
+        cell_text(cell, down_reason_words(cell_record(cell, row, DATA_DOWN_REASON)));
 }
 
 static void fill_last_fall(Cell *cell, const void *row, Subnet *subnet, int which)

@@ -72,16 +72,16 @@ static GPtrArray *rows_matching(Subnet *subnet, Filter *filter, bool with_leaves
     Scope scope = is_scoped ? scope_of(subnet, filter) : (Scope){0};
     GPtrArray *rows = g_ptr_array_new();
 
-    for (unsigned row = 0; problems && row < problems->rows->len; row++) {
-        const Problem *finding;
-        bool matches = false;
+    for (unsigned i = 0; problems && i < problems->rows->len; i++) {
+        Problem *row = problems->rows->pdata[i];
 
-        for (unsigned i = 0; !matches && (finding = problem_finding(problems->rows->pdata[row], i));
-             i++)
-            matches =
-                is_scoped ? is_in_scope(&scope, finding) : filter_matches(filter, finding, subnet);
-        if (matches)
-            g_ptr_array_add(rows, problems->rows->pdata[row]);
+        FOR_EACH_FINDING(row, finding) {
+            if (is_scoped ? is_in_scope(&scope, finding)
+                          : filter_matches(filter, finding, subnet)) {
+                g_ptr_array_add(rows, row);
+                break;
+            }
+        }
     }
     if (is_scoped)
         scope_clear(&scope);

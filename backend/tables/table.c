@@ -155,14 +155,9 @@ const char *column_show(const Column *column, const void *row, Subnet *subnet, C
 G_GNUC_PRINTF(2, 0)
 static const char *print_to_buffer(Cell *cell, const char *format, va_list arguments)
 {
-    const char *valid_end;
-
-    /* A cut must not leave half a character. */
     if (g_vsnprintf(cell->buffer, sizeof cell->buffer, format, arguments) >=
-        (int)sizeof cell->buffer) {
-        g_utf8_validate(cell->buffer, -1, &valid_end);
-        cell->buffer[valid_end - cell->buffer] = '\0';
-    }
+        (int)sizeof cell->buffer)
+        text_drop_half_character(cell->buffer);
     return cell->buffer;
 }
 

@@ -55,11 +55,9 @@ static void note_failure(Session *session, const char *path, const char *locatio
 
 const char *config_failure(const Session *session)
 {
-    GHashTableIter iterator;
-    void *location;
-
-    g_hash_table_iter_init(&iterator, sourcing_of((Session *)session)->failures);
-    return g_hash_table_iter_next(&iterator, NULL, &location) ? location : NULL;
+    FOR_EACH_VALUE(const char, location, sourcing_of((Session *)session)->failures)
+        return location;
+    return NULL;
 }
 
 bool config_is_being_read(Session *session)

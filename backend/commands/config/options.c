@@ -194,12 +194,8 @@ void options_override(Session *session)
         g_clear_pointer(&session->settings.fabric, g_free);
 }
 
-void options_clear(Options *options)
+void options_clear(Session *session)
 {
-    g_free(options->load);
-    g_free(options->load_cache);
-    g_free(options->at);
-    g_free(options->config);
-    g_free(options->diag_config);
-    g_free(options->keymap);
+    for (const Variable *variable = start_variables; variable->name; variable++)
+        variable_clear(session, variable);
 }

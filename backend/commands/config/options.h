@@ -15,4 +15,4 @@ bool options_apply(Session *session, const Invocation *invocation, GError **erro
 /* Sets them again, over what config files have said since. */
 void options_override(Session *session);
 
-void options_clear(Options *options);
+void options_clear(Session *session);

@@ -21,10 +21,9 @@ const GPtrArray *variables_all(void)
 const Variable *variable_find(const char *name)
 {
     g_autofree char *dashed = g_strdelimit(g_strdup(name), "_", '-');
-    const GPtrArray *all = variables_all();
 
-    for (unsigned i = 0; i < all->len; i++)
-        if (!g_ascii_strcasecmp(((const Variable *)all->pdata[i])->name, dashed))
-            return all->pdata[i];
+    FOR_EACH(const Variable, variable, variables_all())
+        if (!g_ascii_strcasecmp(variable->name, dashed))
+            return variable;
     return NULL;
 }

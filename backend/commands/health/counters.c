@@ -156,8 +156,7 @@ void run_baseline(Call *call)
         return call_fail(call, ERROR_INPUT, "no link is selected");
 
     GArray *ids = call->data = link_end_ids(rows);
-    GArray *to_read =
-        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(PortId)), ids->data, ids->len);
+    GArray *to_read = port_ids_copy(ids);
     call->free_data = (GDestroyNotify)g_array_unref;
     set_baselines(call);
     call_submit(call, counters_request_new(to_read, false, 0), on_baseline_read);

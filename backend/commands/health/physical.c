@@ -11,15 +11,9 @@
 #include "backend/tables/health.h"
 
 /* What cannot be read is left to call_say_physical_unchecked(). */
-static void on_read(Request *request, void *call)
-{
-    call_end_wait(call);
-}
-
 static void read_data(Call *call, DataSet data, GArray *ports)
 {
-    if (subnet_require(call->subnet, data, ports, on_read, call))
-        call_begin_wait(call);
+    call_require_if_able(call, data, ports, false);
 }
 
 /* NULL for all. */

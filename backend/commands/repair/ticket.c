@@ -111,10 +111,9 @@ static void add_planned(Ticket *ticket, const Port *port)
 static void add_state(Ticket *ticket, const Port *port)
 {
     const DisableRecord *disabling = port_disable_record(ticket->call->subnet->fabric, port);
-    const DownReason *reason = port_down_reason(port);
     g_autofree char *state = link_state_text(&port->facts);
     g_autofree char *disabled = disabling ? disable_record_text(disabling) : NULL;
-    const char *why = disabled ?: reason ? down_reason_text(reason->code) : NULL;
+    const char *why = disabled ?: down_reason_words(port_down_reason(port));
 
     line(ticket, "State", "%s%s%s", state, why ? ": " : "", why ?: "");
     if (!port->peer && port->former_peer && port->facts.last_seen)

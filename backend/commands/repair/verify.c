@@ -129,14 +129,13 @@ static void describe_pass(GString *text, const Port *port, const BerLimits *limi
                                   : ", light not checked");
 }
 
-/* False if it is not known. */
-static bool describe_serial(GString *text, const Links *links, const Port *port, const char *where)
+static void describe_serial(GString *text, const Links *links, const Port *port, const char *where)
 {
     const Cable *cable = port_cable(port);
     const PortPast *past = links_past(links, port);
 
     if (!cable || !*cable->serial)
-        return false;
+        return;
 
     g_autofree char *since = past && past->cable_since ? moment_text(past->cable_since) : NULL;
     g_string_append_printf(text, "; serial %s%s", cable->serial, where);
@@ -148,7 +147,6 @@ static bool describe_serial(GString *text, const Links *links, const Port *port,
         g_string_append_printf(text, ", changed from %s at %s", past->former_cable.serial, since);
     else
         g_string_append_printf(text, ", unchanged%s%s", since ? " since " : "", since ?: "");
-    return true;
 }
 
 /* A fibre has a module at each end, and either may have been changed. */

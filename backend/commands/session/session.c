@@ -80,6 +80,16 @@ Session *session_new_beside(Session *first)
     return session;
 }
 
+static void session_close(Session *session)
+{
+    session_show(session, session->present);
+    session->private->hooks->closing(session);
+    subnet_stop(session->subnet);
+    session->private->hooks->closed(session);
+    subnet_free(session->subnet);
+    session->subnet = session->present = new_subnet(session);
+}
+
 void sessions_close(Session *session)
 {
     for (Session *each = session->first; each; each = each->next)
@@ -328,14 +338,4 @@ void session_show(Session *session, Subnet *subnet)
     if (session->subnet != session->present && session->subnet != subnet)
         subnet_free(session->subnet);
     session->subnet = subnet;
-}
-
-void session_close(Session *session)
-{
-    session_show(session, session->present);
-    session->private->hooks->closing(session);
-    subnet_stop(session->subnet);
-    session->private->hooks->closed(session);
-    subnet_free(session->subnet);
-    session->subnet = session->present = new_subnet(session);
 }

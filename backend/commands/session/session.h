@@ -85,10 +85,8 @@ Subnet *session_open_past(Session *session, int64_t time, GError **error);
  * call may be waiting on it. */
 void session_show(Session *session, Subnet *subnet);
 
-/* Stops the worker in good order, so timed changes revert; may call the front end meanwhile. */
-void session_close(Session *session);
-
-/* Closes the sessions of all fabrics. */
+/* Stops the workers of all fabrics in good order, so timed changes revert; may call the front end
+ * meanwhile. */
 void sessions_close(Session *session);
 
 /* Waits for something to happen in any session, and handles it. */

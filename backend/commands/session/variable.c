@@ -1,6 +1,7 @@
 #include "backend/commands/session/variable.h"
 
 #include "backend/fabric/error.h"
+#include "backend/files/setting_lines.h"
 
 #include <string.h>
 
@@ -43,15 +44,6 @@ static int index_of(const char *const *choices, const char *text)
     return -1;
 }
 
-static bool parse_key(const char *text, uint64_t *key)
-{
-    /* The base follows from the prefix, as in infiniband-diags and OpenSM. */
-    bool is_hex = !g_ascii_strncasecmp(text, "0x", 2);
-    unsigned base = is_hex ? 16 : *text == '0' ? 8 : 10;
-
-    return g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), base, 0, G_MAXUINT64, key, NULL);
-}
-
 static bool parse_amount(const Variable *variable, const char *text, unsigned *amount)
 {
     guint64 number;
@@ -88,7 +80,7 @@ static bool parse_value(const Variable *variable, const char *text, Value *value
         value->text = *text ? g_strdup(text) : NULL;
         return true;
     case VARIABLE_KEY:
-        return parse_key(text, &value->key);
+        return setting_number(text, UINT64_MAX, &value->key);
     case VARIABLE_RATIO:
         value->ratio = g_ascii_strtod(text, &end);
         return !*end && value->ratio > 0 && value->ratio < 1;

@@ -253,10 +253,9 @@ static CheckResult run_check(const Acceptance *acceptance, unsigned check)
                           .failures = g_ptr_array_new()};
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = subjects(acceptance, unit);
-    Problem *finding;
 
     FOR_EACH(const Problem, row, acceptance->problems->rows)
-        for (unsigned i = 0; (finding = problem_finding(row, i)); i++)
+        FOR_EACH_FINDING(row, finding)
             if (check_of(finding->kind) == check)
                 add_failure(acceptance, check, finding, &result, failed);
     FOR_EACH(const Port, port, all) {

@@ -150,10 +150,8 @@ static int compare_acks(const void *first, const void *second)
 GPtrArray *acks_list(const Acks *acks, int64_t now)
 {
     GPtrArray *list = g_ptr_array_new();
-    GHashTableIter each;
-    void *ack;
 
-    for (g_hash_table_iter_init(&each, acks->set); g_hash_table_iter_next(&each, &ack, NULL);)
+    FOR_EACH_KEY(Ack, ack, acks->set)
         if (!has_run_out(ack, now))
             g_ptr_array_add(list, ack);
     g_ptr_array_sort(list, compare_acks);
@@ -233,10 +231,11 @@ static bool counters_show_repair(const Ack *ack, const Tally *tally, const Crite
 static GHashTable *find_standing(const Acks *acks, const GPtrArray *rows)
 {
     GHashTable *standing = g_hash_table_new(NULL, NULL);
-    const Problem *finding;
 
-    for (unsigned row = 0; row < rows->len && g_hash_table_size(acks->set); row++) {
-        for (unsigned i = 0; (finding = problem_finding(rows->pdata[row], i)); i++) {
+    if (!g_hash_table_size(acks->set))
+        return standing;
+    FOR_EACH(const Problem, row, rows) {
+        FOR_EACH_FINDING(row, finding) {
             Ack key = key_of(finding);
             Ack *ack = acks_find(acks, &key);
 

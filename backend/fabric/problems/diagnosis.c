@@ -42,8 +42,7 @@ static void index_row(Problems *problems, Problem *row, const Criteria *criteria
 {
     bool all_acked = true;
 
-    for (unsigned i = 0; i <= (row->related ? row->related->len : 0); i++) {
-        Problem *finding = problem_finding(row, i);
+    FOR_EACH_FINDING(row, finding) {
 
         finding->acked = criteria->acks && acks_cover(criteria->acks, finding, criteria->now);
         all_acked &= finding->acked;

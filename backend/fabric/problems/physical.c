@@ -26,15 +26,14 @@ GArray *troubled_link_ends(const GPtrArray *rows)
 {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(PortId));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    const Problem *finding;
 
     FOR_EACH(const Problem, row, rows) {
-        for (unsigned i = 0; ids->len < MOST_TROUBLED_ENDS && (finding = problem_finding(row, i));
-             i++) {
+        FOR_EACH_FINDING(row, finding) {
             Port *port = finding->at.port > 0 ? place_port(&finding->at) : NULL;
             PortId ends[] = {port_id(port), port_id(place_port(&finding->peer))};
 
-            if (port && may_be_the_cable(row, finding) && g_hash_table_add(seen, port))
+            if (ids->len < MOST_TROUBLED_ENDS && port && may_be_the_cable(row, finding) &&
+                g_hash_table_add(seen, port))
                 g_array_append_vals(ids, ends, ends[1] ? 2 : 1);
         }
     }

@@ -119,3 +119,8 @@ static inline Problem *problem_finding(const Problem *row, unsigned index)
         return (Problem *)row;
     return row->related && index <= row->related->len ? row->related->pdata[index - 1] : NULL;
 }
+
+/* The row itself, then its related findings. */
+#define FOR_EACH_FINDING(row, finding)                                                      \
+    for (unsigned finding##_at = 0, finding##_once = 1; finding##_once; finding##_once = 0) \
+        for (Problem * finding; ((finding) = problem_finding(row, finding##_at)); finding##_at++)

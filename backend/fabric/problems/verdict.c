@@ -31,11 +31,9 @@ char *verdicts_text(const unsigned *counts)
 
 void verdict_set_why(LinkVerdict *link, const char *text)
 {
-    const char *end;
 
     g_strlcpy(link->why, text, sizeof link->why);
-    g_utf8_validate(link->why, -1, &end);
-    link->why[end - link->why] = '\0';
+    text_drop_half_character(link->why);
 }
 
 void verdict_add_fault(LinkVerdict *link, Verdict fault, const char *format, ...)
@@ -66,14 +64,13 @@ static void file_at(LinkProblems *problems, const Place *place, Problem *finding
 LinkProblems *link_problems_new(const Fabric *fabric, const Criteria *criteria)
 {
     LinkProblems *problems = g_new(LinkProblems, 1);
-    Problem *finding;
 
     *problems =
         (LinkProblems){problems_renew(NULL, fabric, criteria),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
                        g_ptr_array_new(), criteria->expected != NULL};
     FOR_EACH(const Problem, row, problems->problems->rows) {
-        for (unsigned i = 0; (finding = problem_finding(row, i)); i++) {
+        FOR_EACH_FINDING(row, finding) {
             file_at(problems, &finding->at, finding);
             file_at(problems, &finding->peer, finding);
         }

@@ -9,56 +9,39 @@ enum { BASIC, EXTENDED };
 typedef struct {
     Fabric *fabric;
     IbdiagnetRun *run;
+    char columns[RECORDED_COUNTERS][2][40]; /* by form */
 } Reader;
 
-static const struct {
-    Counter counter;
-    unsigned bits; /* of the basic one */
-    const char *columns[2];
-} counters[RECORDED_COUNTERS] = {
-#define ERRORS(counter, bits, name) \
-    {                               \
-        COUNTER_##counter, bits,    \
-        {                           \
-            name, name "Ext"        \
-        }                           \
+static Counter recorded_counter(unsigned i)
+{
+    return i < ERROR_COUNTERS ? i : i == RECORDED_COUNTERS - 1 ? COUNTER_XMIT_WAIT : i + 1;
+}
+
+static void name_columns(Reader *reader)
+{
+    for (unsigned i = 0; i < RECORDED_COUNTERS; i++) {
+        Counter counter = recorded_counter(i);
+        const char *endings[] = {
+            [BASIC] = "", [EXTENDED] = counter >= COUNTER_XMIT_BYTES ? "Extended" : "Ext"};
+
+        for (unsigned form = BASIC; form <= EXTENDED; form++)
+            g_snprintf(reader->columns[i][form], sizeof reader->columns[i][form], "%s%s",
+                       counter_info[counter].diags_name, endings[form]);
     }
-    ERRORS(SYMBOL_ERRORS, 16, "SymbolErrorCounter"),
-    ERRORS(LINK_RECOVERIES, 8, "LinkErrorRecoveryCounter"),
-    ERRORS(LINK_DOWNED, 8, "LinkDownedCounter"),
-    ERRORS(RCV_ERRORS, 16, "PortRcvErrors"),
-    ERRORS(RCV_REMOTE_ERRORS, 16, "PortRcvRemotePhysicalErrors"),
-    ERRORS(RCV_RELAY_ERRORS, 16, "PortRcvSwitchRelayErrors"),
-    ERRORS(XMIT_DISCARDS, 16, "PortXmitDiscards"),
-    ERRORS(XMIT_CONSTRAINT_ERRORS, 8, "PortXmitConstraintErrors"),
-    ERRORS(RCV_CONSTRAINT_ERRORS, 8, "PortRcvConstraintErrors"),
-    ERRORS(INTEGRITY_ERRORS, 4, "LocalLinkIntegrityErrors"),
-    ERRORS(BUFFER_OVERRUNS, 4, "ExcessiveBufferOverrunErrors"),
-    ERRORS(VL15_DROPPED, 16, "VL15Dropped"),
-    {COUNTER_XMIT_BYTES, 32, {"PortXmitData", "PortXmitDataExtended"}},
-    {COUNTER_RCV_BYTES, 32, {"PortRcvData", "PortRcvDataExtended"}},
-    {COUNTER_XMIT_PACKETS, 32, {"PortXmitPkts", "PortXmitPktsExtended"}},
-    {COUNTER_RCV_PACKETS, 32, {"PortRcvPkts", "PortRcvPktsExtended"}},
-    ERRORS(XMIT_WAIT, 32, "PortXmitWait"),
-};
+}
 
 /* As in a live reading: of errors the larger form counts, and 2^63 or more means saturated. */
 static void choose_form(const RecordedCounters *recorded, unsigned i, Reading *reading)
 {
-    Counter counter = counters[i].counter;
+    Counter counter = recorded_counter(i);
     uint64_t basic = recorded->values[BASIC][i], wide = recorded->values[EXTENDED][i];
-    unsigned unit = counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES ? 4 : 1;
     bool takes_wide = recorded->known[EXTENDED] & 1U << i &&
                       (counter >= COUNTER_XMIT_BYTES || (wide >= basic && wide <= INT64_MAX));
-    uint64_t value = takes_wide ? wide : basic;
-    uint64_t most =
-        takes_wide ? MIN(INT64_MAX, UINT64_MAX / unit) : (UINT64_C(1) << counters[i].bits) - 1;
 
     if (!takes_wide && !(recorded->known[BASIC] & 1U << i))
         return;
-    reading->known |= COUNTER_BIT(counter);
-    reading->saturated |= value >= most || wide > INT64_MAX ? COUNTER_BIT(counter) : 0;
-    reading->values[counter] = MIN(value, most) * unit;
+    reading_set(reading, counter, takes_wide ? wide : basic, takes_wide);
+    reading->saturated |= wide > INT64_MAX ? COUNTER_BIT(counter) : 0;
 }
 
 static void read_counters(SectionRow *row, void *data)
@@ -72,7 +55,7 @@ static void read_counters(SectionRow *row, void *data)
         for (unsigned form = BASIC; form <= EXTENDED; form++) {
             uint64_t value;
 
-            if (row_has_number(row, counters[i].columns[form], &value)) {
+            if (row_has_number(row, reader->columns[i][form], &value)) {
                 recorded.known[form] |= 1U << i;
                 recorded.values[form][i] = value;
             }
@@ -167,6 +150,7 @@ bool db_csv_read_readings(Sections *sections, Fabric *fabric, IbdiagnetRun *run,
 {
     Reader reader = {fabric, run};
 
+    name_columns(&reader);
     return sections_each_row(sections, "PM_INFO", read_counters, &reader, error) &&
            sections_each_row(sections, "NODES_INFO", read_firmware, &reader, error) &&
            sections_each_row(sections, "FEC_MODE", read_fec, &reader, error) &&

@@ -55,11 +55,6 @@ static void count_row(json_t *counted, json_t *row)
                         json_integer(json_integer_value(json_object_get(row, "count")) + 1));
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return name_compare(*(char *const *)a, *(char *const *)b);
-}
-
 /* Takes over what count_row() has gathered. */
 static json_t *sorted_rows(json_t *counted)
 {
@@ -68,7 +63,7 @@ static json_t *sorted_rows(json_t *counted)
     const char *key;
 
     json_object_foreach(counted, key, row) g_ptr_array_add(keys, (char *)key);
-    g_ptr_array_sort(keys, compare_keys);
+    names_sort_distinct(keys);
     FOR_EACH(const char, each, keys)
         json_array_append(rows, json_object_get(counted, each));
     json_decref(counted);

@@ -94,24 +94,6 @@ static void gather_saturated(Evidence *evidence, const Port *end)
     }
 }
 
-static void report_saturated(Checker *checker, const Port *port, Evidence *evidence)
-{
-    if (!evidence->text)
-        return;
-
-    const Port *end = evidence->last_end;
-    Problem *problem = problem_new(PROBLEM_SATURATED, "%s%s, so a rise cannot be seen",
-                                   evidence->text->str, end_tag(end));
-    problem->measure = evidence->measure;
-    problem->counters = evidence->counters;
-    if (!(evidence->counters & (LINK_LAYER_COUNTERS | COUNTER_BIT(COUNTER_LINK_DOWNED))))
-        problem->severity = SEVERITY_INFO;
-    problem_advise(problem, "`clear-counters` on %s, and see whether they come back",
-                   port_label(end).text);
-    findings_add_link(checker->findings, problem, port, 0);
-    g_string_free(evidence->text, TRUE);
-}
-
 static const char *advice_on_rises(uint32_t counters)
 {
     if (counters & LINK_LAYER_COUNTERS)
@@ -126,13 +108,21 @@ static void report(Checker *checker, const Port *port, ProblemKind kind, Evidenc
     if (!evidence->text)
         return;
 
-    Problem *problem = problem_new(kind, "%s%s", evidence->text->str, end_tag(evidence->last_end));
+    const Port *end = evidence->last_end;
+    Problem *problem = problem_new(kind, "%s%s%s", evidence->text->str, end_tag(end),
+                                   kind == PROBLEM_SATURATED ? ", so a rise cannot be seen" : "");
     problem->measure = evidence->measure;
     problem->counters = evidence->counters;
-    problem_advise(problem, "%s",
-                   kind == PROBLEM_ERRORS_RISING
-                       ? advice_on_rises(evidence->counters)
-                       : "`clear-counters`, and see whether they rise again");
+    if (kind == PROBLEM_SATURATED &&
+        !(evidence->counters & (LINK_LAYER_COUNTERS | COUNTER_BIT(COUNTER_LINK_DOWNED))))
+        problem->severity = SEVERITY_INFO;
+    if (kind == PROBLEM_SATURATED)
+        problem_advise(problem, "`clear-counters` on %s, and see whether they come back",
+                       port_label(end).text);
+    else if (kind == PROBLEM_ERRORS_RISING)
+        problem_advise(problem, "%s", advice_on_rises(evidence->counters));
+    else
+        problem_advise(problem, "`clear-counters`, and see whether they rise again");
     findings_add_link(checker->findings, problem, port, 0);
     g_string_free(evidence->text, TRUE);
 }
@@ -227,7 +217,7 @@ static void check_link(Checker *checker, const Port *port)
     }
     report(checker, port, PROBLEM_ERRORS_RISING, &rises);
     report(checker, port, PROBLEM_OVER_THRESHOLD, &totals);
-    report_saturated(checker, port, &saturated);
+    report(checker, port, PROBLEM_SATURATED, &saturated);
     if (most_falls) {
         g_autoptr(GString) when = g_string_new(timed_falls ? "" : " so far");
         if (timed_falls)

@@ -110,20 +110,19 @@ void check_firmware(Checker *checker)
 {
     g_autoptr(GHashTable) models =
         g_hash_table_new_full(model_hash, model_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    GHashTableIter each;
-    void *alike;
 
     FOR_EACH_NODE(checker->fabric, node) {
         if (!node_is_present(node) || node_is_sharp(node) || !has_known_firmware(node))
             continue;
-        if (!(alike = g_hash_table_lookup(models, node)))
+        GPtrArray *alike = g_hash_table_lookup(models, node);
+        if (!alike)
             g_hash_table_insert(models, node, alike = g_ptr_array_new());
         g_ptr_array_add(alike, node);
     }
-    for (g_hash_table_iter_init(&each, models); g_hash_table_iter_next(&each, NULL, &alike);) {
+    FOR_EACH_VALUE(GPtrArray, alike, models) {
         Versions versions = count_versions(alike);
 
-        if (versions.usual_count < ((GPtrArray *)alike)->len)
+        if (versions.usual_count < alike->len)
             report(checker, alike, &versions);
     }
 }

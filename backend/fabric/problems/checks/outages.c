@@ -234,9 +234,7 @@ static void recall_reason(const Checker *checker, Problem *problem, const Port *
 static Problem *describe_down_link(const Port *port, bool peer_is_there)
 {
     const DownReason *reason = port_down_reason(port);
-    const char *why = !reason            ? NULL
-                      : *reason->message ? reason->message
-                                         : down_reason_text(reason->code);
+    const char *why = down_reason_words(reason);
     Problem *problem =
         problem_new(PROBLEM_LINK_DOWN, "the link is down%s%s%s%s", why ? " (" : "", why ?: "",
                     why ? ")" : "", peer_is_there ? "" : ", and the node behind it is gone");

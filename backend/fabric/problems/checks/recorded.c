@@ -37,11 +37,10 @@ static void add_again(Checker *checker, const Problem *recorded, const Problem *
 
 void check_recorded(Checker *checker)
 {
-    const Problem *finding;
 
     if (!checker->criteria->recorded)
         return;
     FOR_EACH(const Problem, row, checker->criteria->recorded)
-        for (unsigned i = 0; (finding = problem_finding(row, i)); i++)
+        FOR_EACH_FINDING(row, finding)
             add_again(checker, finding, row);
 }
