@@ -47,7 +47,7 @@ static bool is_idle(const CallPrivate *private)
 }
 
 /* Goes on, or ends the call, if nothing is pending. */
-static void settle(Call *call)
+static void go_on_if_idle(Call *call)
 {
     CallPrivate *private = call->private;
 
@@ -71,7 +71,7 @@ void call_run_step(Call *call, Step *step)
     call->private->depth++;
     step(call);
     call->private->depth--;
-    settle(call);
+    go_on_if_idle(call);
 }
 
 static Wait *begin_wait(Call *call, Step *then)
@@ -101,7 +101,7 @@ void call_begin_wait(Call *call)
 void call_end_wait(Call *call)
 {
     call->private->other_waits--;
-    settle(call);
+    go_on_if_idle(call);
 }
 
 void call_when_idle(Call *call, Step *then)
@@ -142,7 +142,7 @@ static void on_request_done(Request *request, void *data)
     else if (request->error)
         call_fail_with(wait.call, g_error_copy(request->error));
     wait.call->private->depth--;
-    settle(wait.call);
+    go_on_if_idle(wait.call);
 }
 
 void call_submit(Call *call, Request *request, void (*done)(Call *call, Request *request))

@@ -88,8 +88,8 @@ static void offer_columns(Completion *completion, const char *suffix)
 {
     g_autoptr(GPtrArray) columns = table_columns(table_of(completion));
 
-    for (unsigned i = 0; i < columns->len; i++) {
-        g_autofree char *word = g_strconcat(((Column *)columns->pdata[i])->name, suffix, NULL);
+    FOR_EACH(const Column, column, columns) {
+        g_autofree char *word = g_strconcat(column->name, suffix, NULL);
 
         completion_offer(completion, word);
     }

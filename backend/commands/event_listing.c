@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define SLICE (4 * G_TIME_SPAN_MILLISECOND)
-#define STEPS_BETWEEN_LOOKS_AT_THE_CLOCK 64
+#define STEPS_PER_CLOCK_CHECK 64
 
 struct EventListing {
     Call *call;
@@ -158,7 +158,7 @@ static void take_saved_event(EventListing *listing, const Event *saved, bool is_
         event_log_restore(listing->log, event_copy(saved), is_folded && !listing->unfolded);
 }
 
-/* A snapshot has its own, which are folded already. */
+/* A snapshot's events, which are folded already. */
 static void take_saved_events(EventListing *listing)
 {
     for (const GList *item = listing->call->subnet->events->lines.head; item; item = item->next) {
@@ -232,7 +232,7 @@ GPtrArray *event_listing_advance(EventListing *listing)
     int64_t deadline = g_get_monotonic_time() + SLICE;
 
     for (unsigned steps = 1; step(listing); steps++)
-        if (steps % STEPS_BETWEEN_LOOKS_AT_THE_CLOCK == 0 && g_get_monotonic_time() > deadline)
+        if (steps % STEPS_PER_CLOCK_CHECK == 0 && g_get_monotonic_time() > deadline)
             return NULL;
     sort_and_trim(listing);
     if (listing->left_out)

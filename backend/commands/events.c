@@ -93,8 +93,8 @@ static void print_past(Call *call)
     call->free_data = NULL;
     while (!(past = event_listing_advance(listing)))
         continue;
-    for (unsigned i = 0; i < past->len; i++)
-        print_event(call->session, past->pdata[i]);
+    FOR_EACH(const Event, event, past)
+        print_event(call->session, event);
     if (past->len)
         follower(call->session)->past_until =
             MIN(((Event *)past->pdata[past->len - 1])->time, g_get_real_time());
@@ -168,7 +168,7 @@ static void start_events(Call *call)
         list_events(call);
 }
 
-/* A snapshot has its own. */
+/* A snapshot has its own events, so it is read first. */
 static void run_events(Call *call)
 {
     call_await_file(call, start_events);

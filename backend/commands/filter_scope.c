@@ -34,7 +34,7 @@ bool filter_scope_name(Call *call, Part *part)
     return narrowest != NULL;
 }
 
-/* A row shows its name, which it may have changed since it moved. */
+/* A row shows the former peer's name, so read that node too: it may have been renamed. */
 static void add_former_peer(const Port *port, GPtrArray *ports)
 {
     if (!port->former_peer || !node_is_present(port->former_peer->node))
@@ -61,7 +61,7 @@ bool filter_scope_choose(Call *call, GPtrArray *ports)
             if (!is_named && !(port->former_peer && node_is_present(node) &&
                                name_set_has_node(names, port->former_peer->node, subnet)))
                 continue;
-            /* What stood in the way could only be confirmed by waiting for it once more. */
+            /* The peer was silent. Confirming that takes a timeout, so discover everything. */
             if (!port->peer && port_is_up(port))
                 return false;
             g_ptr_array_add(ports, port);

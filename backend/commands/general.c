@@ -18,10 +18,9 @@ static void run_help(Call *call)
 
 static void show_variables(Call *call, const Variable *only)
 {
-    const GPtrArray *all = variables_all();
     g_autoptr(GString) out = g_string_new(NULL);
 
-    FOR_EACH(const Variable, variable, all) {
+    FOR_EACH(const Variable, variable, variables_all()) {
         g_autofree char *value = variable_text(call->session, variable);
         g_autofree char *quoted = text_quote(value);
         g_autofree char *setting = g_strconcat(variable->name, " ", quoted, NULL);

@@ -41,7 +41,7 @@ static void show_history(Call *call, const History *history)
     unsigned surplus =
         call->session->front_end->is_console ? rows->len - MIN(rows->len, ROWS_IN_CONSOLE) : 0;
 
-    /* It has done its work, and would now take the uplinks out again. */
+    /* history_new() has applied it. Applied again, it would drop the hosts' leaves and uplinks. */
     g_clear_pointer(&call->query->filter, filter_free);
     if (surplus) {
         g_ptr_array_remove_range(rows, 0, surplus);
@@ -79,7 +79,7 @@ static void follow_filter_of_views(Call *call)
 
 void run_history(Call *call)
 {
-    /* In the console, later rows are the way forwards. */
+    /* The console lists changes after --at too, so that the user can go to them. */
     const char *at = call->session->front_end->is_console ? NULL : call->session->options.at;
     int64_t since = 0, until = TIME_LATEST;
     GError *error = NULL;

@@ -255,9 +255,8 @@ bool invocation_check(const Invocation *invocation, bool on_command_line, GError
     const Command *command = invocation->command;
     unsigned count = invocation->args->len - 1;
 
-    for (unsigned i = 0; i < invocation->options->len; i++)
-        if (!check_option(command, &g_array_index(invocation->options, GivenOption, i),
-                          on_command_line, error))
+    FOR_EACH_ELEMENT(const GivenOption, given, invocation->options)
+        if (!check_option(command, given, on_command_line, error))
             return false;
     if (!command || (count >= command->least && (command->filters || count <= command->most)))
         return true;

@@ -10,7 +10,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define LOOK_MS 500
+#define CHECK_MS 500
 /* It is written when the problems have been found anew, and for the counters at this interval. */
 #define USUAL_INTERVAL (15 * G_TIME_SPAN_SECOND)
 /* But it rests in between, so that writing takes no more than one part in this of a core. What a
@@ -28,7 +28,7 @@ typedef struct {
     Background *writing;
     uint64_t revisions;
     int64_t rest_until, due; /* monotonic */
-    bool has_failed, has_yielded;
+    bool has_failed, has_said_so;
 } MetricsFile;
 
 static const StateType metrics_state = {sizeof(MetricsFile)};
@@ -84,7 +84,7 @@ static void on_written(void *session, int status, double cpu_seconds)
 
 /* A watcher that somebody starts by hand reads the same config as the service, so the first to
  * take the lock writes until it ends. If there can be no lock, writing will tell why. */
-static bool is_left_to_another(Session *session, MetricsFile *file)
+static bool another_watcher_writes(Session *session, MetricsFile *file)
 {
     g_autofree char *path = g_strconcat(file->path, ".lock", NULL);
 
@@ -92,12 +92,12 @@ static bool is_left_to_another(Session *session, MetricsFile *file)
         file->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (file->lock < 0 || !flock(file->lock, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
         return false;
-    if (!file->has_yielded)
+    if (!file->has_said_so)
         session_say(session, SEVERITY_INFO, "metrics-file: another watcher writes %s", file->path);
-    return file->has_yielded = true;
+    return file->has_said_so = true;
 }
 
-static gboolean look(void *session)
+static gboolean write_if_due(void *session)
 {
     MetricsFile *file = metrics_file(session);
     g_autoptr(GPtrArray) subnets = watched_subnets(session);
@@ -108,7 +108,7 @@ static gboolean look(void *session)
         revisions += health_revision(subnet);
     /* Until some fabric is known, the last watcher's file is the better one. */
     if (!revisions || file->writing || now < file->rest_until ||
-        (revisions == file->revisions && now < file->due) || is_left_to_another(session, file))
+        (revisions == file->revisions && now < file->due) || another_watcher_writes(session, file))
         return G_SOURCE_CONTINUE;
     file->revisions = revisions;
     file->writing = background_start(session, write_file, on_written, session);
@@ -122,7 +122,7 @@ void metrics_file_start(Session *session)
     if (!file->path || file->timer || !session->settings.is_watcher)
         return;
     file->lock = -1;
-    file->timer = g_timeout_add(LOOK_MS, look, session->first);
+    file->timer = g_timeout_add(CHECK_MS, write_if_due, session->first);
 }
 
 void metrics_file_stop(Session *session)

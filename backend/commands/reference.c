@@ -108,8 +108,7 @@ static void add_console_commands(Page *page)
 static void add_variables(Page *page)
 {
     Session *fresh = session_new(&command_hooks);
-    const GPtrArray *all = variables_all();
-    FOR_EACH(const Variable, variable, all) {
+    FOR_EACH(const Variable, variable, variables_all()) {
         g_autofree char *values = variable_values(variable);
         g_autofree char *initial = variable_text(fresh, variable);
         bool has_initial = *initial && variable->type != VARIABLE_KEY;
@@ -223,7 +222,7 @@ void run_complete(Call *call)
 {
     g_autoptr(GPtrArray) matches = complete_words(call->session, call->args);
     g_autoptr(GString) out = g_string_new(NULL);
-    for (unsigned i = 0; i < matches->len; i++)
-        g_string_append_printf(out, "%s\n", (char *)matches->pdata[i]);
+    FOR_EACH(const char, match, matches)
+        g_string_append_printf(out, "%s\n", match);
     call_show_text(call, "Completions", out->str);
 }

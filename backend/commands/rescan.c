@@ -31,8 +31,8 @@ static void add_if_gone(GHashTable *nodes, Node *node)
 /* A host that has gone shows as the former peer of a switch's port. */
 static void add_found(GHashTable *nodes, const Found *found)
 {
-    for (unsigned i = 0; i < found->nodes->len; i++)
-        add_if_gone(nodes, found->nodes->pdata[i]);
+    FOR_EACH(Node, node, found->nodes)
+        add_if_gone(nodes, node);
     for (unsigned i = 0; !found->whole_nodes && i < found->ports->len; i++) {
         const Port *former = ((Port *)found->ports->pdata[i])->former_peer;
 

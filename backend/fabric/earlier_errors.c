@@ -1,6 +1,6 @@
 #include "backend/fabric/earlier_errors.h"
 
-/* Whoever looks again after mending a link should not wait as long as a watcher does. */
+/* Short, so that `problems` right after a repair no longer shows the old errors. */
 #define SHORTEST_QUIET (3 * G_TIME_SPAN_SECOND)
 
 /* Nothing, if the other reading is the later one: a total that seemed to fall would be a reset. */
@@ -29,7 +29,7 @@ static uint64_t without_reboots(uint64_t falls, const Port *port)
     return MIN(falls, counters_total(far, COUNTER_LINK_DOWNED));
 }
 
-/* What this run has not seen rise did so before its own readings. */
+/* A rise that this run did not see happened before its first reading. */
 static int64_t latest_rise(const Port *port, const EarlierErrors *earlier, Counter counter)
 {
     const PortCounters *counters = port_counters(port);
@@ -60,7 +60,8 @@ static ErrorBurst burst_since(const Port *port, const EarlierErrors *earlier, Co
     return burst;
 }
 
-/* A long quiet time must not water down what this run has seen for itself. */
+/* A burst that reaches back to an earlier run may have a lower rate. It must not replace one of
+ * this run unless it is alarming too. */
 static bool says_more(const ErrorBurst *longer, const ErrorBurst *seen, Counter counter)
 {
     if (!seen->count || burst_is_alarming(longer, counter))

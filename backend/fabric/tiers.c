@@ -186,7 +186,7 @@ static void assign_levels(Graph *graph)
 }
 
 /* Whether it hangs from the same spines as some other switch, and from little else. */
-static bool has_fellow_leaf(Graph *graph, const Vertex *leaf)
+static bool shares_its_spines(Graph *graph, const Vertex *leaf)
 {
     unsigned spines = 0, shared = 0;
 
@@ -202,7 +202,7 @@ static bool has_fellow_leaf(Graph *graph, const Vertex *leaf)
  * share their spines with another leaf, which never happens in a ring, torus or hypercube. */
 static unsigned tree_height(Graph *graph)
 {
-    unsigned height = 0, leaves = 0, with_fellow = 0, hosts = 0, upper_hosts = 0;
+    unsigned height = 0, leaves = 0, sharing = 0, hosts = 0, upper_hosts = 0;
 
     FOR_EACH(const Vertex, vertex, graph->switches) {
         height = MAX(height, vertex->level);
@@ -210,10 +210,10 @@ static unsigned tree_height(Graph *graph)
         upper_hosts += vertex->level > TIER_LEAF ? vertex->hosts : 0;
         if (vertex->distance == 1) {
             leaves++;
-            with_fellow += has_fellow_leaf(graph, vertex);
+            sharing += shares_its_spines(graph, vertex);
         }
     }
-    bool is_tree = with_fellow * 2 > leaves && upper_hosts * 3 <= hosts && height <= MAX_LEVEL;
+    bool is_tree = sharing * 2 > leaves && upper_hosts * 3 <= hosts && height <= MAX_LEVEL;
     return is_tree ? height : 0;
 }
 

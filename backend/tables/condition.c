@@ -22,7 +22,7 @@ typedef struct {
 
 struct Condition {
     const Column *column;
-    unsigned accepted; /* how a cell may stand to a value */
+    unsigned accepted; /* a set of BELOW, EQUAL and ABOVE */
     bool negated;
     bool accepts_unknown;
     char **texts;
@@ -229,7 +229,7 @@ const Column *condition_column(const Condition *condition)
     return condition->column;
 }
 
-static unsigned stance(const Column *column, const Cell *cell, const Value *value)
+static unsigned compare_cell(const Column *column, const Cell *cell, const Value *value)
 {
     if (value->text) {
         const char *text =
@@ -250,9 +250,8 @@ static bool cell_passes(Condition *condition, const Cell *cell, Subnet *subnet)
         return name_set_has_cell(condition->names, cell, subnet);
     if (!cell->known)
         return condition->accepts_unknown && !cell->node;
-    for (unsigned i = 0; i < condition->values->len; i++)
-        if (stance(condition->column, cell, &g_array_index(condition->values, Value, i)) &
-            condition->accepted)
+    FOR_EACH_ELEMENT(const Value, value, condition->values)
+        if (compare_cell(condition->column, cell, value) & condition->accepted)
             return true;
     return false;
 }
@@ -272,7 +271,7 @@ static bool port_passes(const Condition *condition, const Cell *cell, const void
                        port_number_by_label(subnet->fabric, owner.node, ends[1] ?: ends[0])};
 
         if (value.least && value.most &&
-            stance(condition->column, cell, &value) & condition->accepted)
+            compare_cell(condition->column, cell, &value) & condition->accepted)
             return true;
     }
     return false;

@@ -107,7 +107,7 @@ static GArray *details_of(const Table *table, const void *near, const void *far,
     return details;
 }
 
-/* A plan's own columns. The far end has its say only if it belongs to another planned cable. */
+/* A plan's further columns. The far end's are shown only if they come from another row. */
 static void add_planned(GArray *details, const Port *near, const Port *far, Subnet *subnet)
 {
     const Expected *expected = health_criteria(subnet, true).expected;
@@ -164,9 +164,9 @@ void details_append(GString *out, const GArray *details)
 {
     size_t label_width = 0, near_width = 1;
 
-    for (unsigned i = 0; i < details->len; i++) {
-        label_width = MAX(label_width, text_width(g_array_index(details, Detail, i).label));
-        near_width = MAX(near_width, text_width(g_array_index(details, Detail, i).near));
+    FOR_EACH_ELEMENT(const Detail, detail, details) {
+        label_width = MAX(label_width, text_width(detail->label));
+        near_width = MAX(near_width, text_width(detail->near));
     }
     FOR_EACH_ELEMENT(const Detail, detail, details) {
         append_padded(out, detail->label, label_width);

@@ -76,14 +76,9 @@ const Table events_table = {
 
 static bool asks_for_kinds(const Filter *filter)
 {
-    const GPtrArray *columns = filter_columns(filter);
-
-    for (unsigned i = 0; i < columns->len; i++) {
-        size_t member = ((const Column *)columns->pdata[i])->which;
-
-        if (member == offsetof(Event, kind_name) || member == offsetof(Event, trap))
+    FOR_EACH(const Column, column, filter_columns(filter))
+        if (g_str_equal(column->name, "kind") || g_str_equal(column->name, "trap"))
             return true;
-    }
     return false;
 }
 

@@ -162,8 +162,8 @@ bool filter_matches_node(Filter *filter, const Node *node, Subnet *subnet)
 
 bool filter_names_nodes(const Filter *filter)
 {
-    for (unsigned i = 0; i < filter->terms->len; i++)
-        if (term_names_nodes(&g_array_index(filter->terms, Term, i)))
+    FOR_EACH_ELEMENT(const Term, term, filter->terms)
+        if (term_names_nodes(term))
             return true;
     return false;
 }

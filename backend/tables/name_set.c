@@ -14,7 +14,8 @@
 
 enum { UNTRIED, ABSENT, PRESENT };
 
-/* Text that is either one description, names[first], or the names that follow it before `end`. */
+/* A line with spaces may be one description or several names, so both are kept: the whole line at
+ * names[first], and its words from there to `end`. */
 typedef struct {
     unsigned first, end;
 } Whole;
@@ -23,7 +24,7 @@ struct NameSet {
     GPtrArray *names;  /* in folded case */
     GHashTable *table; /* the same names */
     GArray *wholes;    /* Whole */
-    GHashTable *found; /* while set, every name that fits is added, and none is an answer */
+    GHashTable *found; /* while set, has() collects the names that fit here, and gives false */
     size_t shortest, longest;
     bool exact, is_list, has_guids;
     GString *folded;
@@ -263,7 +264,7 @@ static bool has_node(NameSet *set, const Node *node)
     return has_guid(set, node->guid);
 }
 
-/* Most hosts' labels are that, and so need not be made. */
+/* Then the label need not be made and tested as well. */
 static bool is_labelled_by_system_name(const Node *node)
 {
     return node->system_name && node->sibling == node && !node_is_switch(node) &&

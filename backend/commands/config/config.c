@@ -219,7 +219,7 @@ bool config_read_all(Session *session, GError **error)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     bool read = read_files(session, warnings, error);
 
-    for (unsigned i = 0; i < warnings->len; i++)
-        session_say(session, SEVERITY_WARNING, "%s", (char *)warnings->pdata[i]);
+    FOR_EACH(const char, warning, warnings)
+        session_say(session, SEVERITY_WARNING, "%s", warning);
     return read;
 }

@@ -41,7 +41,7 @@ static bool is_suspended(int64_t process)
 
 /* False if another ibconsole has the lock. Without a state folder it is true: better to notify
  * twice than never. */
-static bool take_up(NotifyLock *notify_lock, Session *session, const char *job)
+static bool take_lock(NotifyLock *notify_lock, Session *session, const char *job)
 {
     const FabricStatus *status = &session->present->fabric->status;
     g_autofree char *root = state_root(session->settings.state_dir);
@@ -76,7 +76,7 @@ bool notify_lock_claim(NotifyLock *notify_lock, Session *session, const char *jo
 {
     if (was_taken_over(notify_lock))
         notify_lock_release(notify_lock);
-    if (!notify_lock->is_ours && !take_up(notify_lock, session, job))
+    if (!notify_lock->is_ours && !take_lock(notify_lock, session, job))
         return false;
 
     Record record = {MAX(event->time, notify_lock->done_until), getpid()};

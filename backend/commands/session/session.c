@@ -114,8 +114,8 @@ void session_free(Session *session)
             slot.type->clear(slot.state);
     }
     session->private->hooks->freeing(session);
-    for (unsigned i = 0; i < states->len; i++)
-        g_free(g_array_index(states, StateSlot, i).state);
+    FOR_EACH_ELEMENT(const StateSlot, slot, states)
+        g_free(slot->state);
     g_array_unref(states);
     g_clear_pointer(&session->settings.name_map, g_hash_table_unref);
     g_clear_pointer(&session->settings.keys, key_files_free);
@@ -128,9 +128,9 @@ void *session_state(Session *session, const StateType *type)
 {
     GArray *states = session->private->states;
 
-    for (unsigned i = 0; i < states->len; i++)
-        if (g_array_index(states, StateSlot, i).type == type)
-            return g_array_index(states, StateSlot, i).state;
+    FOR_EACH_ELEMENT(const StateSlot, slot, states)
+        if (slot->type == type)
+            return slot->state;
 
     StateSlot slot = {type, g_malloc0(type->size)};
     g_array_append_val(states, slot);
@@ -183,7 +183,8 @@ static bool is_scanning(const Subnet *subnet)
     return subnet->fabric && subnet->fabric->status.scanning;
 }
 
-/* Workers without a thread. One that has its picture does not keep a discovery waiting. */
+/* Runs each fabric's worker in turn on this thread. While one is discovering, the others do not
+ * wait for MADs. */
 static void take_turns(Session *session)
 {
     bool any_scans = false;

@@ -1,5 +1,4 @@
-/* Problems turned round: for each check, how many passed it, failed it, and could not be checked.
- */
+/* For `report`: how many passed each check, failed it, and could not be checked. */
 #pragma once
 
 #include "backend/fabric/problems/diagnosis.h"

@@ -6,7 +6,7 @@
 /* Errors come in bursts, so a link counts as repaired only after BURST_QUIET_SECONDS without one.
  * Sooner is enough if this many errors were due at the acknowledged rate and none came. */
 #define ERRORS_MISSED 30
-#define LONG_LOOK_SECONDS 2.5
+#define LONG_WATCH_SECONDS 2.5
 
 struct Acks {
     GHashTable *set; /* of Ack */
@@ -28,7 +28,7 @@ static gboolean ack_equal(const void *first, const void *second)
            (a->guid || !g_strcmp0(a->node, b->node));
 }
 
-/* Only good for looking up. */
+/* A key to look the finding's ack up by. It borrows the name. */
 static Ack key_of(const Problem *finding)
 {
     return (Ack){finding->kind, finding->at.guid, finding->at.port, .node = finding->at.name};
@@ -225,25 +225,25 @@ static bool counters_show_repair(const Ack *ack, const Tally *tally, const Crite
         criteria->now >= ack->total_since + BURST_QUIET_SECONDS)
         return true;
     return criteria->brief && misses_errors(ack, tally->seconds_still) &&
-           (tally->seconds_still >= LONG_LOOK_SECONDS || tally->total < ack->total);
+           (tally->seconds_still >= LONG_WATCH_SECONDS || tally->total < ack->total);
 }
 
-static GHashTable *find_standing(const Acks *acks, const GPtrArray *rows)
+static GHashTable *acks_with_a_finding(const Acks *acks, const GPtrArray *rows)
 {
-    GHashTable *standing = g_hash_table_new(NULL, NULL);
+    GHashTable *with_finding = g_hash_table_new(NULL, NULL);
 
     if (!g_hash_table_size(acks->set))
-        return standing;
+        return with_finding;
     FOR_EACH(const Problem, row, rows) {
         FOR_EACH_FINDING(row, finding) {
             Ack key = key_of(finding);
             Ack *ack = acks_find(acks, &key);
 
             if (ack && (!ack->counters || ack->counters & finding->counters))
-                g_hash_table_add(standing, ack);
+                g_hash_table_add(with_finding, ack);
         }
     }
-    return standing;
+    return with_finding;
 }
 
 /* The links that a scoped run judges are those whose counters it asks for. */
@@ -255,7 +255,7 @@ static bool is_only_remembered(const Fabric *fabric, const Port *port)
 void acks_review(Acks *acks, const Fabric *fabric, const GPtrArray *rows, const Criteria *criteria,
                  GPtrArray *mended, GPtrArray *recounted)
 {
-    g_autoptr(GHashTable) standing = find_standing(acks, rows);
+    g_autoptr(GHashTable) with_finding = acks_with_a_finding(acks, rows);
     g_autoptr(GPtrArray) all = acks_list(acks, 0);
 
     FOR_EACH(Ack, ack, all) {
@@ -272,7 +272,8 @@ void acks_review(Acks *acks, const Fabric *fabric, const GPtrArray *rows, const 
                               : criteria->expected || !problem_needs_expected_cabling(ack->kind);
 
         /* Errors from before this run still make a row, but say nothing of the repair. */
-        bool stands = ack->kind != PROBLEM_ERRORS_RISING && g_hash_table_contains(standing, ack);
+        bool stands =
+            ack->kind != PROBLEM_ERRORS_RISING && g_hash_table_contains(with_finding, ack);
 
         if ((is_checked && !stands && physical_is_checked(fabric, ack->kind, port)) ||
             (port->peer && has_other_peer(ack, port->peer->node->guid))) {

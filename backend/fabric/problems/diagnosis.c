@@ -107,13 +107,13 @@ static void check_unless_passed(Problems *problems, Checker *checker,
 Problems *problems_renew(Problems *old, const Fabric *fabric, const Criteria *criteria)
 {
     Problems *problems = g_new0(Problems, 1);
-    bool is_as_it_was = old && old->touches == fabric->touches;
+    bool is_unchanged = old && old->touches == fabric->touches;
     bool compares = !(fabric->status.is_part && fabric->status.was_compared);
 
     problems->touches = fabric->touches;
-    problems->tiers = is_as_it_was ? g_steal_pointer(&old->tiers) : tiers_new(fabric);
-    problems->hosts = is_as_it_was ? g_steal_pointer(&old->hosts) : hosts_new(fabric);
-    problems->passed = is_as_it_was ? old->passed : 0;
+    problems->tiers = is_unchanged ? g_steal_pointer(&old->tiers) : tiers_new(fabric);
+    problems->hosts = is_unchanged ? g_steal_pointer(&old->hosts) : hosts_new(fabric);
+    problems->passed = is_unchanged ? old->passed : 0;
     problems_free(old);
     problems->by_port = g_hash_table_new(NULL, NULL);
     problems->by_node = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -147,8 +147,8 @@ Problems *problems_renew(Problems *old, const Fabric *fabric, const Criteria *cr
     problems->is_partial = checker.has_unread_counters || problems->without_rates ||
                            !criteria->live || !fabric->origin;
     problems->rows = findings_finish(checker.findings);
-    for (unsigned i = 0; i < problems->rows->len; i++)
-        index_row(problems, problems->rows->pdata[i], criteria);
+    FOR_EACH(Problem, row, problems->rows)
+        index_row(problems, row, criteria);
     return problems;
 }
 

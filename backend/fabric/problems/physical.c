@@ -47,8 +47,8 @@ static bool has_answered(const Port *port, Data data)
     return record && !record->is_stale && !reading_failed(record->status);
 }
 
-/* A run about a few nodes has compared them only with each other. */
-static bool has_asked_its_like(const Fabric *fabric, const Node *node)
+/* A scoped run reads the firmware of a few nodes only, and so cannot rule out a mismatch. */
+static bool has_read_all_of_model(const Fabric *fabric, const Node *node)
 {
     FOR_EACH_NODE(fabric, other)
         if (other->facts.device_id == node->facts.device_id && node_is_present(other) &&
@@ -66,6 +66,6 @@ bool physical_is_checked(const Fabric *fabric, ProblemKind kind, const Port *por
     if (kind == PROBLEM_SWITCH_HARDWARE)
         return has_answered(port, DATA_TEMPERATURES) && has_answered(port, DATA_FANS);
     if (kind == PROBLEM_FIRMWARE_MISMATCH)
-        return node_firmware(port->node) && has_asked_its_like(fabric, port->node);
+        return node_firmware(port->node) && has_read_all_of_model(fabric, port->node);
     return has_answered(port, data) && (!port->peer || has_answered(port->peer, data));
 }

@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-/* A node's ports are known only after the last line, so nodes are sketched first. */
+/* A node's ports are known only after the last line, so nodes are drafted first. */
 typedef struct {
     ListedEnd first, lowest; /* the port that was met first, and the one with the lowest number */
     unsigned port_count;
     Node *node;
-} Sketch;
+} Draft;
 
 typedef struct {
-    Sketch *sketch;
+    Draft *draft;
     uint64_t guid;
     unsigned lid, number;
 } Place;
@@ -29,9 +29,9 @@ struct PortList {
     TextFile *file;
     Fabric *fabric;
     GArray *rows;
-    GPtrArray *sketches;
-    GHashTable *by_end;  /* ListedEnd to Sketch */
-    GHashTable *by_guid; /* the GUID of its first port to Sketch */
+    GPtrArray *drafts;
+    GHashTable *by_end;  /* ListedEnd to Draft */
+    GHashTable *by_guid; /* the GUID of its first port to Draft */
 };
 
 /* An adapter's ports have consecutive GUIDs, and a switch's all have the same. */
@@ -59,12 +59,12 @@ static gboolean ends_share_node(gconstpointer first, gconstpointer second)
 }
 
 /* The planes of an XDR port have one GUID under several numbers. */
-static Sketch *other_plane(const PortList *list, const ListedEnd *end)
+static Draft *other_plane(const PortList *list, const ListedEnd *end)
 {
-    Sketch *sketch = g_hash_table_lookup(list->by_guid, &end->guid);
-    return sketch && sketch->lowest.type == end->type &&
-                   listed_ends_have_one_name(&sketch->lowest, end)
-               ? sketch
+    Draft *draft = g_hash_table_lookup(list->by_guid, &end->guid);
+    return draft && draft->lowest.type == end->type &&
+                   listed_ends_have_one_name(&draft->lowest, end)
+               ? draft
                : NULL;
 }
 
@@ -73,22 +73,22 @@ static bool place_end(PortList *list, const ListedEnd *end, Place *place, GError
     if (!end->number || end->number > MAX_PORTS)
         return text_file_fail(list->file, end->line, error, "expected port numbers from 1 to %u",
                               MAX_PORTS);
-    Sketch *sketch = g_hash_table_lookup(list->by_end, end);
-    if (!sketch)
-        sketch = other_plane(list, end);
-    if (!sketch) {
-        sketch = g_new0(Sketch, 1);
-        sketch->lowest = *end;
-        sketch->first = *end;
-        g_ptr_array_add(list->sketches, sketch);
-        g_hash_table_insert(list->by_end, &sketch->first, sketch);
-        g_hash_table_insert(list->by_guid, &sketch->first.guid, sketch);
+    Draft *draft = g_hash_table_lookup(list->by_end, end);
+    if (!draft)
+        draft = other_plane(list, end);
+    if (!draft) {
+        draft = g_new0(Draft, 1);
+        draft->lowest = *end;
+        draft->first = *end;
+        g_ptr_array_add(list->drafts, draft);
+        g_hash_table_insert(list->by_end, &draft->first, draft);
+        g_hash_table_insert(list->by_guid, &draft->first.guid, draft);
     }
-    if (end->number < sketch->lowest.number)
-        sketch->lowest = *end;
-    sketch->port_count = MAX(sketch->port_count, end->number);
-    *place = (Place){sketch, end->guid, end->lid, end->number};
-    return dump_check_node_count(list->file, list->sketches->len, error);
+    if (end->number < draft->lowest.number)
+        draft->lowest = *end;
+    draft->port_count = MAX(draft->port_count, end->number);
+    *place = (Place){draft, end->guid, end->lid, end->number};
+    return dump_check_node_count(list->file, list->drafts->len, error);
 }
 
 bool port_list_add(PortList *list, const ListedPort *port, GError **error)
@@ -102,26 +102,26 @@ bool port_list_add(PortList *list, const ListedPort *port, GError **error)
     return true;
 }
 
-static bool add_node(PortList *list, Sketch *sketch, GError **error)
+static bool add_node(PortList *list, Draft *draft, GError **error)
 {
-    const ListedEnd *end = &sketch->lowest;
+    const ListedEnd *end = &draft->lowest;
     if (fabric_node(list->fabric, end->guid))
         return text_file_fail(list->file, end->line, error,
                               "two nodes have a port with the GUID " GUID_FORMAT, end->guid);
-    sketch->node = fabric_add_node(list->fabric, end->guid, end->type, sketch->port_count);
-    sketch->node->facts.guid_of_port = end->type != NODE_SWITCH;
-    node_set_description(list->fabric, sketch->node, end->name, end->name_length);
+    draft->node = fabric_add_node(list->fabric, end->guid, end->type, draft->port_count);
+    draft->node->facts.guid_of_port = end->type != NODE_SWITCH;
+    node_set_description(list->fabric, draft->node, end->name, end->name_length);
     return true;
 }
 
 static Port *port_at(const Place *place)
 {
-    const Sketch *sketch = place->sketch;
-    Port *end_port = &sketch->node->ports[node_is_switch(sketch->node) ? 0 : place->number];
+    const Draft *draft = place->draft;
+    Port *end_port = &draft->node->ports[node_is_switch(draft->node) ? 0 : place->number];
     end_port->facts.guid = place->guid;
     if (!end_port->facts.lid)
         port_record_lid(end_port, place->lid);
-    return &sketch->node->ports[place->number];
+    return &draft->node->ports[place->number];
 }
 
 static void connect_ports(Fabric *fabric, Port *near, Port *far)
@@ -139,7 +139,7 @@ static void build(PortList *list, GError **shortfall)
     const Row *rows = (const Row *)list->rows->data;
     for (unsigned i = 0; i < list->rows->len; i++) {
         Port *near = port_at(&rows[i].near);
-        if (rows[i].far.sketch || rows[i].state > STATE_DOWN)
+        if (rows[i].far.draft || rows[i].state > STATE_DOWN)
             port_record_link(near, rows[i].rate);
         near->facts.state = rows[i].state;
         near->facts.phys = rows[i].phys ?: near->facts.phys;
@@ -147,7 +147,7 @@ static void build(PortList *list, GError **shortfall)
 
     unsigned links = 0;
     for (unsigned i = 0; i < list->rows->len; i++) {
-        if (!rows[i].far.sketch)
+        if (!rows[i].far.draft)
             continue;
         Port *near = port_at(&rows[i].near), *far = port_at(&rows[i].far);
         if (!far->facts.phys && !*shortfall)
@@ -168,8 +168,8 @@ static void build(PortList *list, GError **shortfall)
 bool port_list_build(PortList *list, Fabric *fabric, GError **shortfall, GError **error)
 {
     list->fabric = fabric;
-    for (unsigned i = 0; i < list->sketches->len; i++)
-        if (!add_node(list, list->sketches->pdata[i], error))
+    FOR_EACH(Draft, draft, list->drafts)
+        if (!add_node(list, draft, error))
             return false;
     build(list, shortfall);
     return true;
@@ -190,7 +190,7 @@ PortList *port_list_new(TextFile *file)
 void port_list_free(PortList *list)
 {
     g_array_unref(list->rows);
-    g_ptr_array_unref(list->sketches);
+    g_ptr_array_unref(list->drafts);
     g_hash_table_unref(list->by_end);
     g_hash_table_unref(list->by_guid);
     g_free(list);

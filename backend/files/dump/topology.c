@@ -323,8 +323,8 @@ static Port *find_origin(const Reader *reader)
 static bool finish(Reader *reader, GError **error)
 {
     TextFile *file = reader->file;
-    for (unsigned i = 0; i < reader->cables->len; i++)
-        if (!connect_cable(reader, &g_array_index(reader->cables, Cable, i), error))
+    FOR_EACH_ELEMENT(const Cable, cable, reader->cables)
+        if (!connect_cable(reader, cable, error))
             return false;
 
     /* Only the node that ibnetdiscover ran on can stand alone. */

@@ -111,10 +111,10 @@ void dump_write(FILE *out, const Fabric *fabric)
     /* Sorted, so that two saves of one fabric compare equal line by line. */
     g_autoptr(GPtrArray) nodes = fabric_nodes_by_name(fabric, node_is_present);
     write_heading(out, origin_of(fabric));
-    for (unsigned i = 0; i < nodes->len; i++)
-        if (node_is_switch(nodes->pdata[i]))
-            write_node(out, fabric, nodes->pdata[i]);
-    for (unsigned i = 0; i < nodes->len; i++)
-        if (!node_is_switch(nodes->pdata[i]))
-            write_node(out, fabric, nodes->pdata[i]);
+    FOR_EACH(const Node, node, nodes)
+        if (node_is_switch(node))
+            write_node(out, fabric, node);
+    FOR_EACH(const Node, node, nodes)
+        if (!node_is_switch(node))
+            write_node(out, fabric, node);
 }

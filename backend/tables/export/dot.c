@@ -27,9 +27,9 @@ static void write_node(FILE *out, const Node *node)
 static void write_level(FILE *out, const GPtrArray *nodes, const Tiers *tiers, unsigned level)
 {
     fputs(tiers_height(tiers) ? "    {\n        rank=same;\n" : "    {\n", out);
-    for (unsigned i = 0; i < nodes->len; i++)
-        if (tiers_level(tiers, nodes->pdata[i]) == level)
-            write_node(out, nodes->pdata[i]);
+    FOR_EACH(const Node, node, nodes)
+        if (tiers_level(tiers, node) == level)
+            write_node(out, node);
     fputs("    }\n", out);
 }
 
@@ -90,7 +90,7 @@ void export_dot(FILE *out, const Fabric *fabric)
           out);
     for (unsigned level = tiers_height(tiers) + 1; level-- > 0;)
         write_level(out, nodes, tiers, level);
-    for (unsigned i = 0; i < nodes->len; i++)
-        write_edges(out, nodes->pdata[i], tiers);
+    FOR_EACH(const Node, node, nodes)
+        write_edges(out, node, tiers);
     fputs("}\n", out);
 }

@@ -271,9 +271,9 @@ void export_slurm(FILE *out, const Fabric *fabric)
 
     fputs("# Slurm's topology.conf, from ibconsole\n", out);
     for (unsigned level = TIER_NONE; level <= tiers_height(tiers); level++)
-        for (unsigned i = 0; i < switches->len; i++)
-            if (tiers_level(tiers, switches->pdata[i]) == level)
-                write_switch(&writer, switches->pdata[i], level);
+        FOR_EACH(const Node, node, switches)
+            if (tiers_level(tiers, node) == level)
+                write_switch(&writer, node, level);
     write_root(&writer);
     write_remarks(out, fabric, is_kept, "Kept");
     write_remarks(out, fabric, is_left_out, "Left out");

@@ -5,8 +5,8 @@
 #include "backend/fabric/problems/slowed_links.h"
 #include "backend/fabric/records.h"
 
-/* A watcher sees most falls itself, and knows which came of a port being disabled; the counter
- * does not. */
+/* link_downed also counts ports that were disabled on purpose. Where we have watched the link
+ * ourselves and not seen it flap, only this many counted falls overrule us. */
 #define FALLS_BEYOND_DOUBT 10
 /* A change is in the journal at most this long before its link falls. */
 #define CHANGE_DELAY G_TIME_SPAN_SECOND
@@ -128,7 +128,8 @@ static void report(Checker *checker, const Port *port, ProblemKind kind, Evidenc
 }
 
 /* Subtracts the falls that our own changes have caused since then. */
-static uint64_t unasked(uint64_t falls, const Criteria *criteria, const Port *end, int64_t since)
+static uint64_t without_own_changes(uint64_t falls, const Criteria *criteria, const Port *end,
+                                    int64_t since)
 {
     unsigned changes = criteria->limits ? limits_count_changes(criteria->limits, end, since) : 0;
 
@@ -139,8 +140,8 @@ static uint64_t recent_falls(const Criteria *criteria, const Port *end)
 {
     const ErrorBurst *burst = counter_burst(end, COUNTER_LINK_DOWNED);
 
-    return burst ? unasked(burst->count, criteria, end,
-                           burst->start + criteria->to_unix - CHANGE_DELAY)
+    return burst ? without_own_changes(burst->count, criteria, end,
+                                       burst->start + criteria->to_unix - CHANGE_DELAY)
                  : 0;
 }
 
@@ -158,7 +159,7 @@ static uint64_t falls(const Criteria *criteria, const Port *end)
     /* A link with many earlier falls that falls again while we watch is still flapping. */
     if (criteria->brief && recent && !counter_burst(end, COUNTER_LINK_DOWNED)->is_recalled &&
         counter_value(end, COUNTER_LINK_DOWNED, &total))
-        total = unasked(total, criteria, end, 0);
+        total = without_own_changes(total, criteria, end, 0);
     return total >= FLAP_THRESHOLD ? total : 0;
 }
 
@@ -233,7 +234,8 @@ static void check_link(Checker *checker, const Port *port)
     }
 }
 
-/* A node that has only just started has had no time to spread the errors of its start. */
+/* Errors an hour of the node's uptime. That counts as at least an hour, or the errors of a boot
+ * would pass for a high rate. */
 static void gather_averages(Evidence *evidence, const Criteria *criteria, const Port *end)
 {
     const PortCounters *counters = port_counters(end);
@@ -284,7 +286,7 @@ void check_totals(Checker *checker)
     }
 }
 
-static bool is_worth_a_look(const Checker *checker, const Port *port)
+static bool may_have_errors(const Checker *checker, const Port *port)
 {
     const PortCounters *counters = port_counters(port);
     const Thresholds *thresholds = checker->criteria->thresholds;
@@ -301,10 +303,10 @@ void check_errors(Checker *checker)
 
             checker->has_unread_counters |=
                 port->peer && counters && reading_failed(counters->status);
-            if (!is_worth_a_look(checker, port))
+            if (!may_have_errors(checker, port))
                 continue;
             const Port *key = port_key_end(port);
-            if (node_is_present(key->node) && (key == port || !is_worth_a_look(checker, key)))
+            if (node_is_present(key->node) && (key == port || !may_have_errors(checker, key)))
                 check_link(checker, key);
         }
     }

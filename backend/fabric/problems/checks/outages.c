@@ -11,62 +11,62 @@
 typedef struct {
     GPtrArray *nodes; /* the first stands for all */
     GPtrArray *edges; /* the ports of present nodes that led to them */
-} Island;
+} GoneGroup;
 
 static bool is_disabled(const Port *port)
 {
     return port->facts.phys == PHYS_DISABLED;
 }
 
-static void take_in(Island *island, Node *node, bool *seen)
+static void add_if_gone(GoneGroup *group, Node *node, bool *seen)
 {
     if (node->facts.presence == NODE_GONE && !seen[node->index]) {
         seen[node->index] = true;
-        g_ptr_array_add(island->nodes, node);
+        g_ptr_array_add(group->nodes, node);
     }
 }
 
-static void explore_island(const Checker *checker, Island *island, Node *start, bool *seen)
+static void collect_group(const Checker *checker, GoneGroup *group, Node *start, bool *seen)
 {
     const Host *host = hosts_find(checker->hosts, start);
     unsigned most_edges = 0, lead = 0;
 
-    take_in(island, start, seen);
+    add_if_gone(group, start, seen);
     for (unsigned i = 0; host && !host->rails && i < host->adapter_count; i++)
-        take_in(island, host->adapters[i], seen);
-    for (unsigned i = 0; i < island->nodes->len; i++) {
-        Node *node = island->nodes->pdata[i];
-        unsigned before = island->edges->len;
+        add_if_gone(group, host->adapters[i], seen);
+    for (unsigned i = 0; i < group->nodes->len; i++) {
+        Node *node = group->nodes->pdata[i];
+        unsigned before = group->edges->len;
 
         FOR_EACH_PORT(node, port) {
             Port *far = port_cabled_peer(port);
             if (far && node_is_present(far->node))
-                g_ptr_array_add(island->edges, far);
+                g_ptr_array_add(group->edges, far);
             else if (far && node_is_switch(node))
-                take_in(island, far->node, seen);
+                add_if_gone(group, far->node, seen);
         }
-        if (node_is_switch(node) && island->edges->len - before > most_edges) {
-            most_edges = island->edges->len - before;
+        if (node_is_switch(node) && group->edges->len - before > most_edges) {
+            most_edges = group->edges->len - before;
             lead = i;
         }
     }
-    island->nodes->pdata[0] = island->nodes->pdata[lead];
-    island->nodes->pdata[lead] = start;
+    group->nodes->pdata[0] = group->nodes->pdata[lead];
+    group->nodes->pdata[lead] = start;
 }
 
-static Problem *describe_island(const Island *island)
+static Problem *describe_group(const GoneGroup *group)
 {
-    const Node *lead = island->nodes->pdata[0];
-    unsigned silent = 0, disabled = 0, adapters = 0, links = island->edges->len;
+    const Node *lead = group->nodes->pdata[0];
+    unsigned silent = 0, disabled = 0, adapters = 0, links = group->edges->len;
     g_autoptr(GString) rest = g_string_new(NULL);
     Problem *problem;
 
     for (unsigned i = 0; i < links; i++) {
-        silent += port_meets_silence(island->edges->pdata[i]);
-        disabled += is_disabled(island->edges->pdata[i]);
+        silent += port_meets_silence(group->edges->pdata[i]);
+        disabled += is_disabled(group->edges->pdata[i]);
     }
-    for (unsigned i = 0; i < island->nodes->len; i++)
-        adapters += node_is_host_adapter(island->nodes->pdata[i]);
+    FOR_EACH(const Node, node, group->nodes)
+        adapters += node_is_host_adapter(node);
     if (node_is_switch(lead) && adapters)
         g_string_printf(rest, "; %u adapter%s went with it", adapters, plural(adapters, "s"));
 
@@ -85,33 +85,33 @@ static Problem *describe_island(const Island *island)
             problem,
             "check its power; if it is gone for good, `ack` it, or `:dismiss` it in the console");
     }
-    problem->measure = island->nodes->len;
+    problem->measure = group->nodes->len;
     return problem;
 }
 
-static void report_island(Checker *checker, const Island *island, GHashTable *causes)
+static void report_group(Checker *checker, const GoneGroup *group, GHashTable *causes)
 {
-    Node *lead = island->nodes->pdata[0];
-    bool one_link = island->edges->len == 1;
+    Node *lead = group->nodes->pdata[0];
+    bool one_link = group->edges->len == 1;
 
-    /* Something else has taken its place, or the link's own finding says it all. */
-    if (!island->edges->len || (one_link && !node_is_switch(lead)))
+    /* Without a port that led to it, it was replaced. A lone adapter is reported at its link. */
+    if (!group->edges->len || (one_link && !node_is_switch(lead)))
         return;
 
-    Problem *problem = describe_island(island);
+    Problem *problem = describe_group(group);
     findings_add_node(checker->findings, problem, lead,
-                      one_link ? link_subject(island->edges->pdata[0]) : 0);
-    problem->at.is_host = !node_is_switch(lead) && lead->system_name && island->nodes->len > 1;
-    for (unsigned i = 0; i < island->edges->len && !one_link; i++)
-        g_hash_table_insert(causes, island->edges->pdata[i], GUINT_TO_POINTER(node_subject(lead)));
+                      one_link ? link_subject(group->edges->pdata[0]) : 0);
+    problem->at.is_host = !node_is_switch(lead) && lead->system_name && group->nodes->len > 1;
+    for (unsigned i = 0; i < group->edges->len && !one_link; i++)
+        g_hash_table_insert(causes, group->edges->pdata[i], GUINT_TO_POINTER(node_subject(lead)));
 
     Label label = node_label(lead);
     const char *name = problem->at.is_host ? "the rest of its host" : label.text;
-    for (unsigned i = 1; i < island->nodes->len; i++)
-        if (!node_is_sharp(island->nodes->pdata[i]))
+    for (unsigned i = 1; i < group->nodes->len; i++)
+        if (!node_is_sharp(group->nodes->pdata[i]))
             findings_add_node(checker->findings,
                               problem_new(PROBLEM_NODE_GONE, "gone along with %s", name),
-                              island->nodes->pdata[i], node_subject(lead));
+                              group->nodes->pdata[i], node_subject(lead));
 }
 
 /* Switches go first, so that they take their hosts with them. */
@@ -119,7 +119,7 @@ static void check_gone_nodes(Checker *checker, GHashTable *causes)
 {
     g_autofree bool *seen = g_new0(bool, checker->fabric->nodes->len);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new(), edges = g_ptr_array_new();
-    Island island = {nodes, edges};
+    GoneGroup group = {nodes, edges};
 
     for (unsigned pass = 0; pass < 2; pass++) {
         FOR_EACH_UNSETTLED(checker, node) {
@@ -128,8 +128,8 @@ static void check_gone_nodes(Checker *checker, GHashTable *causes)
                 continue;
             g_ptr_array_set_size(nodes, 0);
             g_ptr_array_set_size(edges, 0);
-            explore_island(checker, &island, node, seen);
-            report_island(checker, &island, causes);
+            collect_group(checker, &group, node, seen);
+            report_group(checker, &group, causes);
         }
     }
 }
@@ -217,8 +217,8 @@ static Problem *describe_obstacle(const Port *port)
     return problem;
 }
 
-/* The past keeps the reason only in the words of the row. */
-static void recall_reason(const Checker *checker, Problem *problem, const Port *port)
+/* History does not keep a port's down reason, so take the text of the row that was recorded. */
+static void use_recorded_reason(const Checker *checker, Problem *problem, const Port *port)
 {
     if (!checker->criteria->recorded)
         return;
@@ -269,7 +269,7 @@ static Problem *describe_port(const Checker *checker, const Port *port)
     } else if (!port->peer && far && port->facts.state == STATE_DOWN && !is_disabled(far) &&
                port_key_end(port) == port && !node_is_sharp(far->node)) {
         problem = describe_down_link(port, node_is_present(far->node));
-        recall_reason(checker, problem, port);
+        use_recorded_reason(checker, problem, port);
     }
     return problem;
 }
@@ -288,7 +288,7 @@ static void report_other_claimant(Checker *checker, const Port *port)
 
 /* A command that cannot lock or write the records has not noted that the port came back. It has
  * just read the port, though, so only a change in progress could mislead it. */
-static bool is_unnoted_return(const Checker *checker, const DisableRecord *disabling)
+static bool is_unrecorded_return(const Checker *checker, const DisableRecord *disabling)
 {
     return checker->criteria->brief &&
            disabling->time / G_USEC_PER_SEC + LONGEST_CHANGE_SECONDS < checker->criteria->now;
@@ -297,15 +297,13 @@ static bool is_unnoted_return(const Checker *checker, const DisableRecord *disab
 /* A port that was disabled with --for is expected back once that time is up. */
 static void check_returned_ports(Checker *checker)
 {
-    GHashTableIter each;
-    void *id, *value;
+    GHashTable *records = checker->fabric->disable_records;
 
-    g_hash_table_iter_init(&each, checker->fabric->disable_records);
-    while (g_hash_table_iter_next(&each, &id, &value)) {
-        const DisableRecord *disabling = value;
+    FOR_EACH_KEY(void, id, records) {
+        const DisableRecord *disabling = g_hash_table_lookup(records, id);
         const Port *port = fabric_port(checker->fabric, GPOINTER_TO_UINT(id));
 
-        if (!(disabling->has_returned || is_unnoted_return(checker, disabling)) || !port ||
+        if (!(disabling->has_returned || is_unrecorded_return(checker, disabling)) || !port ||
             !port->facts.phys || is_disabled(port) ||
             (disabling->until && disabling->until / G_USEC_PER_SEC < checker->criteria->now))
             continue;

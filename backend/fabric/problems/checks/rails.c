@@ -153,6 +153,6 @@ void check_rails(Checker *checker)
             *model = host;
     }
     g_ptr_array_sort(short_of_rails, hosts_compare);
-    for (unsigned i = 0; i < short_of_rails->len; i++)
-        check_host(&rails, short_of_rails->pdata[i]);
+    FOR_EACH(const Host, host, short_of_rails)
+        check_host(&rails, host);
 }

@@ -20,10 +20,11 @@ typedef struct {
 typedef struct {
     uint64_t key;
     unsigned count, widths[WIDTH_12X + 1], speeds[SPEED_XDR + 1];
-    Subject first_to_fail[SPEED_XDR + 1], first_outdated[SPEED_XDR + 1];
+    Subject first_to_fail[SPEED_XDR + 1], first_far_below[SPEED_XDR + 1];
 } RateCounts;
 
-/* From the widest to the narrowest idea of what is alike. */
+/* Which links are compared: all host links or all between switches; those of one level or kind of
+ * host; those between the same two models. */
 typedef enum { ALIKE_SORT, ALIKE_ROLE, ALIKE_MODELS, ALIKE_COUNT } Likeness;
 
 typedef struct {
@@ -200,7 +201,7 @@ static Speed hardware_speed(const Port *port)
     return MAX(MIN(near, far), port_could_be_speed(port));
 }
 
-static bool is_outdated(const Port *port)
+static bool is_far_below_hardware(const Port *port)
 {
     return is_generations_below(port, hardware_speed(port));
 }
@@ -221,7 +222,7 @@ static bool report_slower_peer(Rates *rates, const Port *port, Rate usual)
             g_strconcat("the port supports no more", end_tag(ends[!i]), NULL);
         Problem *problem = shortfall(PROBLEM_SLOWER_PEER, port, target, because);
         problem_advise(problem,
-                       is_outdated(port)
+                       is_far_below_hardware(port)
                            ? "the model of %s can do more: check its cable and firmware"
                            : "upgrade %s to match the others, or `ack` it",
                        slower.text);
@@ -236,7 +237,8 @@ static bool report_slower_peer(Rates *rates, const Port *port, Rate usual)
     return false;
 }
 
-/* The best rate of a clear majority, as far as it is above this link's. Two lanes may be meant. */
+/* The rate of two thirds of the links, but no less than this link's. Only 1x counts as too
+ * narrow, since 2x may be a split cable. */
 static Rate clearly_usual(const Port *port, const RateCounts *counts)
 {
     Rate now = rate_of(port), usual = counts->count < FEWEST_ALIKE ? now : usual_rate(counts, 0.66);
@@ -251,7 +253,7 @@ static Rate clearly_usual(const Port *port, const RateCounts *counts)
 }
 
 /* A dump does not record what ports support, so only links between the same models are compared. */
-static Problem *check_by_like_alone(Rates *rates, const Port *port)
+static Problem *compare_with_same_models(Rates *rates, const Port *port)
 {
     Rate usual = clearly_usual(port, counts_of(rates, port, ALIKE_MODELS));
 
@@ -266,11 +268,11 @@ static Problem *check_by_like_alone(Rates *rates, const Port *port)
 }
 
 /* Reported without comparing, and even if all links are like it: no site would choose this. */
-static void report_outdated(Rates *rates, const Port *port, RateCounts *alike)
+static void report_far_below_hardware(Rates *rates, const Port *port, RateCounts *alike)
 {
     Rate now = rate_of(port);
     Speed supported = port_could_be_speed(port);
-    Subject *first = &alike->first_outdated[now.speed];
+    Subject *first = &alike->first_far_below[now.speed];
     Problem *problem;
 
     if (supported) {
@@ -301,17 +303,18 @@ static void check_link(Rates *rates, const Port *port)
     Problem *problem = NULL;
 
     if (!widths || !speeds) {
-        problem = check_by_like_alone(rates, port);
-        if (!problem && is_outdated(port))
-            report_outdated(rates, port, alike);
+        problem = compare_with_same_models(rates, port);
+        if (!problem && is_far_below_hardware(port))
+            report_far_below_hardware(rates, port, alike);
     } else if (is_below(now, allowed)) {
         problem = describe_own_limit(rates->checker, port, allowed);
         if (!problem)
             report_failure_to_train(rates, port, allowed, alike);
     } else if (is_below(now, expected)) {
         problem = describe_limit(port, expected);
-    } else if (!report_slower_peer(rates, port, clearly_usual(port, role)) && is_outdated(port)) {
-        report_outdated(rates, port, alike);
+    } else if (!report_slower_peer(rates, port, clearly_usual(port, role)) &&
+               is_far_below_hardware(port)) {
+        report_far_below_hardware(rates, port, alike);
     }
     if (problem)
         findings_add_link(rates->checker->findings, problem, port, 0);
@@ -338,7 +341,7 @@ static void count_link(Rates *rates, const Port *port)
 
 static bool has_faster_ends(const Port *port)
 {
-    return port_could_be_speed(port) || is_outdated(port);
+    return port_could_be_speed(port) || is_far_below_hardware(port);
 }
 
 void check_rates(Checker *checker)

@@ -12,7 +12,7 @@ typedef struct {
     Subject awaiting_other_side[8][2];
 } Search;
 
-static bool is_unclaimed(const Search *search, const Port *port)
+static bool is_unexplained(const Search *search, const Port *port)
 {
     return port->facts.obstacle == OBSTACLE_SILENT && !port_last_peer(port) &&
            !g_hash_table_contains(search->causes, port);
@@ -32,17 +32,17 @@ static Port *silent_port(const Search *search, const Node *node, GHashTable *tak
     bool has_hosts = tiers_level(search->checker->tiers, node) == TIER_LEAF;
 
     FOR_EACH_PORT(node, port)
-        if (is_unclaimed(search, port) && !g_hash_table_contains(taken, port) &&
+        if (is_unexplained(search, port) && !g_hash_table_contains(taken, port) &&
             (!has_hosts || is_beside_uplink(search, port) ||
              g_hash_table_contains(taken, port - 1)))
             return port;
     return NULL;
 }
 
-static Subject report(Search *search, const Node *fellow, Facing side, const Port *first,
+static Subject report(Search *search, const Node *working, Facing side, const Port *first,
                       unsigned count)
 {
-    unsigned level = tiers_level(search->checker->tiers, fellow);
+    unsigned level = tiers_level(search->checker->tiers, working);
     Subject *awaiting = search->awaiting_other_side[level], subject = awaiting[!side];
 
     if (subject) {
@@ -62,7 +62,8 @@ static Subject report(Search *search, const Node *fellow, Facing side, const Por
     return awaiting[side] = port_id(first);
 }
 
-static void look_beside(Search *search, const Node *fellow, Facing side, const bool *has_silent)
+static void find_silent_twin(Search *search, const Node *working, Facing side,
+                             const bool *has_silent)
 {
     const Tiers *tiers = search->checker->tiers;
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
@@ -70,7 +71,7 @@ static void look_beside(Search *search, const Node *fellow, Facing side, const b
     unsigned links = 0;
     bool several_switches = false;
 
-    FOR_EACH_PORT(fellow, port) {
+    FOR_EACH_PORT(working, port) {
         if (!port->peer || !tiers_is_uplink(tiers, side == SIDE_ABOVE ? port : port->peer))
             continue;
         const Node *far = port->peer->node;
@@ -87,7 +88,7 @@ static void look_beside(Search *search, const Node *fellow, Facing side, const b
     if (!several_switches || count * 4 < links * 3)
         return;
 
-    Subject subject = report(search, fellow, side, first, count);
+    Subject subject = report(search, working, side, first, count);
     FOR_EACH_KEY(Port, port, taken)
         g_hash_table_insert(search->causes, port, GUINT_TO_POINTER(subject));
 }
@@ -100,15 +101,15 @@ GHashTable *find_silent_switches(Checker *checker)
 
     FOR_EACH_UNSETTLED(checker, node) {
         FOR_EACH_PORT(node, port)
-            has_silent[node->index] |= is_unclaimed(&search, port);
+            has_silent[node->index] |= is_unexplained(&search, port);
         count += has_silent[node->index];
     }
     if (count < 2)
         return search.causes;
     FOR_EACH_NODE(checker->fabric, node) {
         if (tiers_level(checker->tiers, node)) {
-            look_beside(&search, node, SIDE_ABOVE, has_silent);
-            look_beside(&search, node, SIDE_BELOW, has_silent);
+            find_silent_twin(&search, node, SIDE_ABOVE, has_silent);
+            find_silent_twin(&search, node, SIDE_BELOW, has_silent);
         }
     }
     return search.causes;

@@ -41,7 +41,7 @@ static bool is_first_link_there(const Port *link)
 }
 
 /* A new array of the other switches under any of this one's, with `shared` filled in. */
-static GPtrArray *under_the_same(const Checker *checker, Tally *tallies, const Node *node)
+static GPtrArray *under_same_switches(const Checker *checker, Tally *tallies, const Node *node)
 {
     GPtrArray *others = g_ptr_array_new();
 
@@ -82,9 +82,9 @@ static int compare_uplinks(const void *first, const void *second, void *tallies)
 }
 
 /* A similar switch that has as many uplinks as at least half of them have. */
-static const Node *usual_fellow(const Checker *checker, Tally *tallies, const Node *node)
+static const Node *usual_switch(const Checker *checker, Tally *tallies, const Node *node)
 {
-    g_autoptr(GPtrArray) like = under_the_same(checker, tallies, node);
+    g_autoptr(GPtrArray) like = under_same_switches(checker, tallies, node);
 
     for (unsigned i = like->len; i--;)
         if (!is_alike(&tallies[node->index], &tallies[((Node *)like->pdata[i])->index]))
@@ -120,17 +120,17 @@ static void name_port(GString *text, const Port *port, unsigned named_before)
         g_string_append(text, " and more");
 }
 
-/* If it has its uplinks on the same ports as its fellow, the empty ones are the missing ones. */
+/* If its uplinks are on the same ports as those of `similar`, the empty ones are missing. */
 static void advise_on_ports(const Checker *checker, Problem *problem, const Node *node,
-                            const Node *fellow)
+                            const Node *similar)
 {
     g_autoptr(GString) ports = g_string_new(NULL);
     unsigned count = 0;
 
-    if (node->port_count != fellow->port_count)
+    if (node->port_count != similar->port_count)
         return;
     FOR_EACH_PORT(node, port) {
-        bool is_usual = goes_up(checker, &fellow->ports[port->number]);
+        bool is_usual = goes_up(checker, &similar->ports[port->number]);
 
         if (port->peer && goes_up(checker, port) != is_usual)
             return;
@@ -138,7 +138,7 @@ static void advise_on_ports(const Checker *checker, Problem *problem, const Node
             name_port(ports, port, count++);
     }
     problem_advise(problem, "check port%s %s, where %s has %s", plural(count, "s"), ports->str,
-                   node_label(fellow).text, count == 1 ? "an uplink" : "uplinks");
+                   node_label(similar).text, count == 1 ? "an uplink" : "uplinks");
 }
 
 /* The empty port of `upper` with the number that the switch's other uplinks all arrive at. */
@@ -158,7 +158,7 @@ static const Port *usual_port_above(const Checker *checker, const Node *node, co
                : NULL;
 }
 
-static Shortage describe(const Checker *checker, Node *node, const Node *fellow, unsigned has,
+static Shortage describe(const Checker *checker, Node *node, const Node *similar, unsigned has,
                          unsigned usual)
 {
     g_autoptr(GString) where = g_string_new(NULL);
@@ -166,11 +166,11 @@ static Shortage describe(const Checker *checker, Node *node, const Node *fellow,
     unsigned named = 0, lacking = 0;
     Node *last_upper = NULL;
 
-    FOR_EACH_PORT(fellow, up) {
+    FOR_EACH_PORT(similar, up) {
         if (!goes_up(checker, up) || !is_first_link_there(up))
             continue;
         Node *upper = up->peer->node;
-        unsigned own = links_between(node, upper), theirs = links_between(fellow, upper);
+        unsigned own = links_between(node, upper), theirs = links_between(similar, upper);
         if (own >= theirs)
             continue;
         lacking += theirs - own;
@@ -197,8 +197,8 @@ static Shortage describe(const Checker *checker, Node *node, const Node *fellow,
                    checker->criteria->live
                        ? "compare its down ports with those of %s, and check their cables"
                        : "compare its uplinks with those of %s, and look for the missing cables",
-                   node_label(fellow).text);
-    advise_on_ports(checker, problem, node, fellow);
+                   node_label(similar).text);
+    advise_on_ports(checker, problem, node, similar);
     cause = cause || lacking > 1 ? cause : far_cause;
     return (Shortage){problem, node, cause,
                       !cause && named == 1 && lacking == usual - has ? last_upper : NULL, lacking};
@@ -304,10 +304,10 @@ void check_uplinks(Checker *checker)
         unsigned has = tallies[node->index].uplinks;
         if (!has || has == most[tiers_level(checker->tiers, node)])
             continue;
-        const Node *fellow = usual_fellow(checker, tallies, node);
-        if (fellow && has < tallies[fellow->index].uplinks) {
+        const Node *similar = usual_switch(checker, tallies, node);
+        if (similar && has < tallies[similar->index].uplinks) {
             Shortage shortage =
-                describe(checker, node, fellow, has, tallies[fellow->index].uplinks);
+                describe(checker, node, similar, has, tallies[similar->index].uplinks);
             g_array_append_val(shortages, shortage);
         }
     }
