@@ -1,5 +1,5 @@
 #include "backend/fabric/event_log.h"
-#include "backend/jobs/request.h"
+#include "backend/fabric/find.h"
 #include "backend/subnet/health.h"
 #include "backend/subnet/require.h"
 #include "tui/console/fabric_tabs.h"
