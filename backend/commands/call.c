@@ -233,10 +233,10 @@ bool calls_are_writing(Session *session)
     return false;
 }
 
-const char *call_other_running(const Call *call)
+const char *calls_running(Session *session, const Call *except)
 {
-    for (const GList *link = *running_calls(call->session); link; link = link->next)
-        if (link->data != call)
+    for (const GList *link = *running_calls(session); link; link = link->next)
+        if (link->data != except)
             return ((const Call *)link->data)->command->name;
     return NULL;
 }

@@ -21,8 +21,8 @@ void calls_drop(Session *session);
 /* Whether a command that changes the fabric is under way. */
 bool calls_are_writing(Session *session);
 
-/* The name of some other command that is under way; NULL if there is none. */
-const char *call_other_running(const Call *call);
+/* The name of a command that is under way, other than `except`; NULL if there is none. */
+const char *calls_running(Session *session, const Call *except);
 
 /* Ties the command groups and their running calls to a session's life. */
 extern const SessionHooks command_hooks;

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from support.paths import ROOT
+from support.screen_names import check_names, labels_of, settled
 from support.skips import expected_skip
+from support.watcher import wait_for_event
 
 FOLDER = os.environ.get("IBCONSOLE_FABRICS")
 DUMPS = [path for path in (sorted(Path(FOLDER).resolve().iterdir()) if FOLDER else [])
@@ -29,9 +31,11 @@ def test_a_pulled_cable_shows_and_the_toggle_key_works(ibconsole, start_lab, con
     own_lid = int(lab.fields("smpquery", "-D", "portinfo", 0)["Lid"])
     saved = ibconsole.loading(dump)
     switches = {row["node_guid"] for row in saved.json("nodes", "type=switch", status=None)}
-    links = saved.json("links", "--columns", "node_guid,port,peer_guid,peer_lid", status=None)
-    link = next(row for row in links
-                if row["peer_guid"] not in switches and row["peer_lid"] not in (None, own_lid))
+    links = saved.json("links", "--columns", "node,node_guid,port,peer,peer_guid,peer_lid",
+                       status=None)
+    link = max((row for row in links
+                if row["peer_guid"] not in switches and row["peer_lid"] not in (None, own_lid)),
+               key=lambda row: len(row["node"] + row["peer"]))
     place = link["node_guid"], link["port"]
     screen = console(env=lab.env, size=(200, 40))
     screen.wait_for(r"\d+ links? .*traps live")
@@ -49,3 +53,10 @@ def test_a_pulled_cable_shows_and_the_toggle_key_works(ibconsole, start_lab, con
         screen.confirm()
         screen.wait_until(lambda: lab.show(*place)["phys"] == phys, phys)
         screen.wait_until(lambda: re.search(f"done, now .*{phys}", screen.text()), "the result")
+
+    # These two views are empty on a saved fabric.
+    screen.resize(80, 24)
+    check_names(screen, labels_of(saved), "traffic", "events")
+    event = wait_for_event("Active → Down", "kind=link_down")["text"]
+    shown = "".join(settled(screen, "filter kind=link_down"))
+    assert event.replace("Mellanox Technologies ", "").replace(" ", "") in shown.replace(" ", "")

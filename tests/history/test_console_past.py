@@ -89,6 +89,8 @@ def test_a_row_of_history_leads_to_its_moment_and_the_list_stays(lab, console):
     record(lab, [f"degrade {LEAF} 5 1x"], [f"unplug {LEAF} 5"])
     screen = live_console(lab, console)
     screen.press("H")
+    screen.wait_selected(" peer | problem ")
+    screen.press("Home")
     screen.wait_selected(rf"{LEAF} \[5\] .*width +4x +1x")
     screen.press("@")
     screen.wait_for(PAST)

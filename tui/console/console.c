@@ -92,7 +92,7 @@ static void on_event(Session *session, const Event *event)
 static void start_screen(Screen *screen)
 {
     screen->running = true;
-    screen->details_shown = COLS >= WIDE_COLUMNS;
+    screen->details_shown = screen->was_wide = COLS >= WIDE_COLUMNS;
     screen->log_shown = true;
     screen_open_views(screen);
 }

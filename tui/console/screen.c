@@ -292,8 +292,11 @@ void screen_selection(Screen *screen, GArray *ports, GArray *out_of_sight)
     const Row *selected = view_selected(subject);
     g_autoptr(GHashTable) visible = g_hash_table_new(NULL, NULL);
 
-    if (!g_hash_table_size(screen->marks) && selected)
+    /* The row that is acted on stays selected, wherever that makes it go. */
+    if (!g_hash_table_size(screen->marks) && selected) {
         view_row_ports(subject, selected, ports);
+        view_select(subject, subject->cursor);
+    }
     g_autoptr(GArray) shown = view_visible_ports(screen_main_view(screen));
     for (unsigned i = 0; i < shown->len; i++)
         g_hash_table_add(visible, GUINT_TO_POINTER(g_array_index(shown, PortId, i)));

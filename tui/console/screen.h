@@ -51,7 +51,7 @@ struct Screen {
     bool running; /* curses has the terminal */
     bool ended;   /* the shell has it back */
     bool urgent;  /* somebody waits for the next frame */
-    bool too_small;
+    bool too_small, was_wide;
     uint64_t frame;
 
     View *tabs[TAB_COUNT];

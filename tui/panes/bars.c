@@ -1,5 +1,6 @@
 #include "tui/panes/panes.h"
 
+#include "backend/commands/calls.h"
 #include "tui/panes/dialog.h"
 #include "tui/panes/prompt.h"
 
@@ -110,7 +111,10 @@ void state_line_draw(Screen *screen, Pen pen)
 {
     View *view = screen_main_view(screen);
     unsigned marks = g_hash_table_size(screen->marks);
+    const char *running = dialog_is_open(screen) ? NULL : calls_running(screen->session, NULL);
 
+    if (running)
+        pen_printf(&pen, STYLE_CHANGED, " `%s` is running ", running);
     if (screen->keys->len)
         pen_printf(&pen, STYLE_KEY, " %s- ", screen->keys->str);
     if (marks)

@@ -24,15 +24,15 @@ static Area cut_top(Area *area, int lines)
     return (Area){area->y - lines, area->x, lines, area->width};
 }
 
-/* Leaves a column between the two for a rule. */
+/* Leaves two columns between them for a rule. */
 static Area cut_right(Area *area, int columns)
 {
-    area->width -= columns + 1;
+    area->width -= columns + 2;
     for (int line = 0; line < area->height; line++) {
-        Pen pen = pen_at((Area){area->y, area->x + area->width, area->height, 1}, line);
-        pen_text(&pen, STYLE_DIM, "│");
+        Pen pen = pen_at((Area){area->y, area->x + area->width, area->height, 2}, line);
+        pen_text(&pen, STYLE_DIM, " │");
     }
-    return (Area){area->y, area->x + area->width + 1, area->height, columns};
+    return (Area){area->y, area->x + area->width + 2, area->height, columns};
 }
 
 static void draw_pane(View *view, Area area, const char *title, bool focused)
@@ -77,8 +77,13 @@ static bool wants_preview(View *list, Area body)
 static void draw_panes(Screen *screen, Area body)
 {
     View *list = screen_main_view(screen);
-    bool details_shown = screen->details_shown && !list->type->pager;
     bool wide = body.width >= WIDE_COLUMNS;
+
+    /* The details come by themselves where they cover nothing, and go where they would. */
+    if (wide != screen->was_wide)
+        screen->details_shown = screen->was_wide = wide;
+
+    bool details_shown = screen->details_shown && !list->type->pager;
     Area log = cut_bottom(&body, log_lines(screen, body, details_shown && !wide)), details = {0};
 
     if (details_shown && wide)

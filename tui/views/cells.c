@@ -37,7 +37,7 @@ static void draw_words(View *view, Pen *pen, Style style, const char *text, int 
 static void draw_cell(View *view, const Row *row, const Field *field, Pen *pen)
 {
     Cell cell;
-    const char *text = field_cell_text(field, row, view->subnet, &cell);
+    const char *text = field_cell_text(field, row, view, &cell);
     Style style = cell_style(view, row, &cell);
     int width = field->x + field->width - pen->x - (field->has_bar ? BAR_WIDTH + 1 : 0);
     bool right = column_aligns_right(field->column);
@@ -59,11 +59,11 @@ static void draw_cell(View *view, const Row *row, const Field *field, Pen *pen)
     }
 }
 
-static bool is_empty(const View *view, const Row *row, const Field *field)
+static bool is_empty(View *view, const Row *row, const Field *field)
 {
     Cell cell;
 
-    return !*field_cell_text(field, row, view->subnet, &cell);
+    return !*field_cell_text(field, row, view, &cell);
 }
 
 /* A row's closing sentence, and how it is shared between the row's lines. */
@@ -75,13 +75,13 @@ typedef struct {
 } Sentence;
 
 /* It starts early where the name before it is missing, as for a port that is down. */
-static void split_sentence(const View *view, const Row *row, Sentence *sentence)
+static void split_sentence(View *view, const Row *row, Sentence *sentence)
 {
     const Fields *fields = view->fields;
     const Field *field = fields_sentence(fields);
     bool starts_early = view->type->first_title && field[-1].column->type == COLUMN_NAME &&
                         field[-1].width && !field[-1].below && is_empty(view, row, field - 1);
-    char *text = without_maker(field_cell_text(field, row, view->subnet, &sentence->cell));
+    char *text = without_maker(field_cell_text(field, row, view, &sentence->cell));
 
     sentence->text = text;
     sentence->x = field[-starts_early].x;
@@ -93,7 +93,7 @@ static void split_sentence(const View *view, const Row *row, Sentence *sentence)
         sentence->rest = sentence->x > fields->second_x ? text : line_break(text, room);
 }
 
-int grid_row_lines(const View *view, unsigned index)
+int grid_row_lines(View *view, unsigned index)
 {
     const Row *row = view_row(view, index);
     const Fields *fields = view->fields;
@@ -120,14 +120,14 @@ static void draw_names_below(View *view, const Row *row, Pen *pen)
 
     for (const Field *field = first; field < end; field++) {
         Cell cell, later;
-        const char *text = field_cell_text(field, row, view->subnet, &cell);
+        const char *text = field_cell_text(field, row, view, &cell);
         int wanted_later = 0;
 
         if (field->column->type != COLUMN_NAME || !field->width || !*text)
             continue;
         for (const Field *next = field + 1; next < end; next++)
             if (next->below && !is_empty(view, row, next))
-                wanted_later += name_width(field_cell_text(next, row, view->subnet, &later)) + 4;
+                wanted_later += name_width(field_cell_text(next, row, view, &later)) + 4;
         if (field->below && follows_name)
             pen_text(pen, STYLE_DIM, pen->x > view->fields->second_x ? " to " : "  to ");
         if (field->below)
@@ -151,7 +151,10 @@ void cells_draw(View *view, const Row *row, Pen *pen, Pen *second)
         pen_fill(pen, STYLE_PLAIN, " ", field->x);
         draw_cell(view, row, field, pen);
     }
-    pen_fill(second, STYLE_PLAIN, " ", fields->second_x);
+    /* Rather than be cut, the rest of a sentence begins further left. */
+    bool is_long = closing && fields->second_x + draw_width(sentence.rest) > second->end + 1;
+    pen_fill(second, STYLE_PLAIN, " ",
+             is_long ? fields->at[0].x + SECOND_INDENT : fields->second_x);
     if (fields->stacked)
         draw_names_below(view, row, second);
     if (!closing)

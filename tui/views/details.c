@@ -1,8 +1,8 @@
 /* The details pane: what is wrong with the selected row, its facts, its graphs and its past. */
 #include "backend/tables/details.h"
 #include "backend/fabric/event_log.h"
+#include "backend/fabric/records.h"
 #include "backend/fabric/traffic.h"
-#include "backend/subnet/health.h"
 #include "backend/text/times.h"
 #include "tui/console/fabric_tabs.h"
 #include "tui/console/screen.h"
@@ -81,7 +81,9 @@ static bool concerns(const Event *event, const Port *port)
 {
     uint64_t guid = port->node->guid;
 
-    return port->number ? event_concerns_port(event, port)
+    /* A switch's trap does not say which of its ports has changed. */
+    return port->number ? event_concerns_port(event, port) &&
+                              (event->kind != EVENT_LINK_TRAP || event->port >= 0)
                         : event->node_guid == guid || event->peer_guid == guid;
 }
 
@@ -102,13 +104,30 @@ static GPtrArray *history_of(const EventLog *log, const Port *port)
     return events;
 }
 
-static void add_events(View *view, const char *heading, const GPtrArray *events, unsigned first,
-                       unsigned end)
+/* Leaves out the link's names where they stand above it anyway. */
+static const char *event_text(const Event *event, const Port *port, const Fabric *fabric)
+{
+    const Port *near = event_port(event, fabric);
+
+    if (!near || !port->peer || near->peer != event_peer(event, fabric) ||
+        (near != port && near != port->peer))
+        return event->text;
+
+    Label name = port_label(near);
+    const char *colon = g_str_has_prefix(event->text, name.text)
+                            ? strstr(event->text + strlen(name.text), ": ")
+                            : NULL;
+    return colon ? colon + strlen(": ") : event->text;
+}
+
+static void add_events(View *view, const char *heading, const Port *port, const GPtrArray *events,
+                       unsigned first, unsigned end)
 {
     for (unsigned i = first; i < MIN(end, events->len); i++) {
         const Event *event = events->pdata[i];
         g_autofree char *time = clock_text(event->time);
-        g_autofree char *text = g_strjoin("  ", time, event->text, NULL);
+        g_autofree char *text =
+            g_strjoin("  ", time, event_text(event, port, view->subnet->fabric), NULL);
         if (i == first)
             page_add_heading(view, heading);
         page_add_text(view, style_of_severity(event->severity), text);
@@ -140,8 +159,8 @@ static void build(View *view)
     View *subject = screen_subject_view(view->screen);
     const Row *row = view_selected(subject);
     const Port *port = fabric_port(view->subnet->fabric, view_selected_port(subject));
-    const Problems *problems = health_problems(view->subnet);
-    const Problem *problem = port && problems ? problems_at_port(problems, port) : NULL;
+    const Problem *problem = row && subject->type->problem ? row_problem(subject, row)
+                                                           : port_problem(view->subnet, port);
 
     if (row && subject->type->explain)
         subject->type->explain(subject, row, view);
@@ -153,7 +172,8 @@ static void build(View *view)
     g_autoptr(GPtrArray) history = history_of(view->subnet->events, port);
     g_autoptr(GArray) facts =
         port->number ? port_details(port, view->subnet) : node_details(port->node, view->subnet);
-    bool of_cables = subject->type == &cables_view;
+    const Column *ranking = subject->type->rankings ? subject->query->sort : NULL;
+    bool of_cables = subject->type == &cables_view || (ranking && ranking->needs & RECORD_DATA);
     bool graphs_first = subject->type->rankings && !of_cables;
     if (of_cables)
         lead_with_cable(facts);
@@ -161,12 +181,12 @@ static void build(View *view)
         add_graphs(view, port);
     add_facts(view, facts, true, width);
     explain_host_on_all_fabrics(view, port);
-    add_events(view, "History", history, 0, LATEST_EVENTS);
+    add_events(view, "History", port, history, 0, LATEST_EVENTS);
     explain_recorded_changes(view, port);
     if (!graphs_first)
         add_graphs(view, port);
     add_facts(view, facts, false, width);
-    add_events(view, "Earlier history", history, LATEST_EVENTS, HISTORY_EVENTS);
+    add_events(view, "Earlier history", port, history, LATEST_EVENTS, HISTORY_EVENTS);
 }
 
 static uint64_t validity(View *view)

@@ -1,7 +1,6 @@
 #include "tui/views/fields.h"
 
 #include "backend/fabric/models.h"
-#include "backend/subnet/health.h"
 #include "backend/text/times.h"
 #include "tui/views/short_names.h"
 #include "tui/views/types.h"
@@ -13,22 +12,6 @@
 #define AMPLE_EVIDENCE_WIDTH 60
 #define AMPLE_FIGURES_WIDTH 44
 #define MOST_CAPTION_WIDTH 40
-
-/* A port in trouble shows its problem, even when its note is empty. */
-static const char *problem_text(const Row *row, Subnet *subnet, Cell *cell)
-{
-    const Port *port = fabric_port(subnet->fabric, row->port);
-    const Problems *problems = port && row->item == port ? health_problems(subnet) : NULL;
-    const Problem *problem = problems ? problems_at_port(problems, port) : NULL;
-
-    if (!problem)
-        return "";
-    cell->tone = tone_of_trouble(problem->severity);
-    if (problem->kind == PROBLEM_HIGH_BER)
-        return "high BER";
-    g_strlcpy(cell->buffer, problem_kinds[problem->kind].name, sizeof cell->buffer);
-    return g_strdelimit(cell->buffer, "_", ' ');
-}
 
 /* An adapter's label is its PCI address, which helps nobody at the rack. */
 static const char *with_cage(Cell *cell, Subnet *subnet, const Node *node, uint64_t number)
@@ -43,14 +26,16 @@ static const char *with_cage(Cell *cell, Subnet *subnet, const Node *node, uint6
     return cell->buffer;
 }
 
-const char *field_cell_text(const Field *field, const Row *row, Subnet *subnet, Cell *cell)
+const char *field_cell_text(const Field *field, const Row *row, View *view, Cell *cell)
 {
+    Subnet *subnet = view->subnet;
     const void *item = row->item;
     const char *text = column_show(field->column, item, subnet, cell);
     bool is_text = column_is_text(field->column);
 
+    /* A row in trouble shows its problem, even when its note is empty. */
     if (!*text && g_str_equal(field->column->name, "note"))
-        return problem_text(row, subnet, cell);
+        return problem_note(cell, row_problem(view, row));
     if (!*text && !is_text) {
         cell->tone = TONE_DIM;
         return field->column->type == COLUMN_TIME ? "" : "-";
@@ -130,7 +115,7 @@ static void measure_row(const Fields *fields, View *view, const Row *row)
     }
     for (unsigned f = 0; f < fields->count; f++) {
         Cell cell;
-        const char *text = field_cell_text(&fields->at[f], row, view->subnet, &cell);
+        const char *text = field_cell_text(&fields->at[f], row, view, &cell);
         if (column_is_text(fields->at[f].column))
             names_add(view, text);
         widen(view, f, name_width(text) + (f ? 0 : row_indent(view, row)));
@@ -222,10 +207,55 @@ static void stack_names(Fields *fields, unsigned kept)
     }
 }
 
+static bool says_nothing(View *view, const Field *field)
+{
+    for (unsigned i = view->top; i < MIN(view->top + view->area.height, view->rows->len); i++) {
+        const Row *row = view_row(view, i);
+        Cell cell;
+        const char *text =
+            row->kind ? "" : column_show(field->column, row->item, view->subnet, &cell);
+
+        if (*text && !g_str_equal(text, "no"))
+            return false;
+    }
+    return true;
+}
+
+static void hide(Fields *fields, Field *field)
+{
+    fields->overflows |= field->width > 0;
+    field->width = 0;
+}
+
+/* A column of dashes or of "no", as FDR10 is on a newer fabric, is not worth cutting a name for. */
+static void hide_empty_choices(Fields *fields, View *view, int room)
+{
+    for (unsigned f = fields->count; f-- > 1 && total_width(fields, 1) > room;)
+        if (fields->at[f].column->type == COLUMN_CHOICE && says_nothing(view, &fields->at[f]))
+            hide(fields, &fields->at[f]);
+}
+
+/* The figure that rows are ranked by is in sight, at the cost of those just before it. */
+static void show_ranking(Fields *fields, const View *view)
+{
+    Fields leading = *fields;
+
+    while (leading.count && leading.at[leading.count - 1].column != view->query->sort)
+        leading.count--;
+    for (unsigned f = MAX(leading.count, 1) - 1;
+         f-- > 1 && total_width(&leading, 1) >= view->area.width;) {
+        if (!column_is_text(fields->at[f].column)) {
+            hide(fields, &fields->at[f]);
+            leading.at[f].width = 0;
+        }
+    }
+}
+
 /* Evidence comes before names, and names before a note. Where a row has two names, they also come
  * before its later figures, which can be scrolled to. */
-static void fit(Fields *fields, int room)
+static void fit(Fields *fields, View *view)
 {
+    int room = view->area.width;
     Field *sentence = (Field *)fields_sentence(fields);
     unsigned names;
 
@@ -244,6 +274,7 @@ static void fit(Fields *fields, int room)
         stack_names(fields, 1);
     if (sentence && !fields->stacked)
         room += sentence->width + 1;
+    hide_empty_choices(fields, view, room);
     shrink(fields, COLUMN_NAME, LEAST_NAME_WIDTH, room);
 }
 
@@ -260,7 +291,7 @@ static int second_line_x(const Fields *fields, int end)
         wanted += fields->at[f].below ? fields->at[f].width + (int)strlen(" to ") : 0;
     }
     if (sentence && fields->stacked)
-        return sentence->x + wanted <= end ? sentence->x : fields->at[0].x + 4;
+        return sentence->x + wanted <= end ? sentence->x : fields->at[0].x + SECOND_INDENT;
     if (sentence && sentence->width >= AMPLE_FIGURES_WIDTH)
         return sentence->x;
     return fields->at[fields->count > 1].x;
@@ -276,7 +307,9 @@ void fields_lay_out(View *view)
     choose_fields(fields, view);
     view->columns_skipped = MIN(view->columns_skipped, MAX(fields->count, 2) - 2);
     measure(fields, view);
-    fit(fields, room);
+    fit(fields, view);
+    if (view->type->rankings)
+        show_ranking(fields, view);
 
     /* With room to spare, captions' text lines up with the second column. */
     int gap = total_width(fields, 2) <= room ? 2 : 1, x = view->area.x + GUTTER;
@@ -298,6 +331,6 @@ void fields_lay_out(View *view)
             fields->overflows |= field != fields_sentence(fields) || fields->stacked;
         }
     }
-    fields->second_x =
-        MIN(second_line_x(fields, end), MAX(end - AMPLE_FIGURES_WIDTH, view->area.x + 4));
+    fields->second_x = MIN(second_line_x(fields, end),
+                           MAX(end - AMPLE_FIGURES_WIDTH, view->area.x + SECOND_INDENT));
 }

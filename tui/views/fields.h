@@ -5,6 +5,7 @@
 
 #define MAX_FIELDS 64
 #define BAR_WIDTH 10
+#define SECOND_INDENT 4 /* the least, of a row's second line */
 
 typedef struct {
     const Column *column;
@@ -34,7 +35,7 @@ const Field *fields_sentence(const Fields *fields);
 void cells_draw(View *view, const Row *row, Pen *pen, Pen *second);
 
 /* The text lasts as long as the cell. */
-const char *field_cell_text(const Field *field, const Row *row, Subnet *subnet, Cell *cell);
+const char *field_cell_text(const Field *field, const Row *row, View *view, Cell *cell);
 
 /* Columns taken by the lines and arrows before a row's first cell. */
 int row_indent(const View *view, const Row *row);

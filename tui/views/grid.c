@@ -30,12 +30,14 @@ static void draw_caption(View *view, const Row *row, Pen *pen)
     /* Among the rows of a table, its text starts at the second column. */
     if (!row->port && row->depth && fields->count > 1 && !fields->stacked)
         width = fields->at[1].x - pen->x - 2;
+    g_autofree char *text = without_maker(caption.text);
+    int rest = draw_width(text) + (caption.note.known ? draw_width(caption.note.text) + 2 : 0) + 2;
+    /* Lining up matters less than a whole note. */
+    width = MIN(width, MAX(pen_room(pen) - rest, name_width(caption.name.text)));
     if (!row->port)
         width = MAX(width, draw_width(caption.name.text));
     name_draw(view, pen, caption.style, caption.name.text, width);
     pen_text(pen, STYLE_PLAIN, "  ");
-
-    g_autofree char *text = without_maker(caption.text);
     pen_field(pen, caption.style == STYLE_DIM ? STYLE_DIM : STYLE_PLAIN, text,
               MIN(draw_width(text), pen_room(pen)), FIT_WORDS);
     if (caption.note.known) {
@@ -58,8 +60,7 @@ char *grid_caption_text(View *view, const Row *row)
 /* One column that says, also without colour, that a row is marked or in trouble. */
 static void draw_gutter(View *view, const Row *row, Pen *pen)
 {
-    const Port *port = fabric_port(view->subnet->fabric, row->port);
-    Style trouble = port && row->item == port ? port_trouble(view->subnet, port) : STYLE_PLAIN;
+    Style trouble = problem_style(row_problem(view, row));
 
     if (screen_is_marked(view->screen, row->port))
         pen_text(pen, STYLE_MARKED, "*");
@@ -129,7 +130,7 @@ static const char *why_empty(View *view)
     if (view->filter_text && subnet->discovered)
         return "Nothing matches the filter.";
     if (view->trouble_only && subnet->discovered)
-        return "No port is in trouble.";
+        return "No trouble is known here.";
     return (view->type->why_empty ? view->type->why_empty(view) : NULL) ?: "Nothing to show.";
 }
 
@@ -201,7 +202,7 @@ void grid_draw(View *view, Area area, bool focused)
     }
 }
 
-unsigned grid_row_at(const View *view, int y, int x)
+unsigned grid_row_at(View *view, int y, int x)
 {
     int lane = (x - view->area.x) * (int)view->lanes / view->area.width;
     int line = lane * view->area.height + y - view->area.y;

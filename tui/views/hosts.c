@@ -6,6 +6,22 @@
 
 #define RAIL 1
 
+static const Problem *worst_problem(View *view, const Row *row)
+{
+    const Host *host = row->item;
+    const Problem *worst = NULL;
+
+    for (unsigned i = 0; i < host->adapter_count; i++) {
+        for (unsigned number = 0; number <= host->adapters[i]->port_count; number++) {
+            const Problem *problem = port_problem(view->subnet, &host->adapters[i]->ports[number]);
+
+            if (problem && (!worst || problem->severity > worst->severity))
+                worst = problem;
+        }
+    }
+    return worst;
+}
+
 static bool in_trouble(Subnet *subnet, const Host *host)
 {
     for (unsigned i = 0; i < host->adapter_count; i++)
@@ -55,6 +71,8 @@ static void caption_rail(View *view, const Row *row, Caption *caption)
                    width_name(facts->width) ?: "-", facts->speed_uncertain ? "QDR?" : speed_name(facts->speed) ?: "-",
                    port_label(port->peer).text);
     port_note(&caption->note, port, view->subnet);
+    if (!caption->note.known || !*caption->note.text)
+        problem_note(&caption->note, port_problem(view->subnet, port));
 }
 
 /* A host's row stands for all its adapters. */
@@ -96,4 +114,5 @@ const ViewType hosts_view = {
     .why_empty = why_empty,
     .caption = caption_rail,
     .more_ports = ports_of,
+    .problem = worst_problem,
 };

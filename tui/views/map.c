@@ -28,14 +28,6 @@ static bool has_blocks(const View *view)
     return map->name_width + map->most_ports + map->most_ports / BLOCK + 3 <= view->area.width;
 }
 
-static bool admits_switch(View *view, const Node *node)
-{
-    FOR_EACH_PORT(node, port)
-        if (view_admits_port(view, port))
-            return true;
-    return !view_is_narrowed(view);
-}
-
 static void raise_scale(View *view, const Node *node)
 {
     const Column *heat = view->query->sort;
@@ -57,7 +49,7 @@ static void build(View *view)
     map->name_width = map->most_ports = 0;
     FOR_EACH(Node, node, map->outline.switches) {
         PortId id = port_id(&node->ports[0]);
-        if (node->facts.presence == NODE_DISMISSED || !admits_switch(view, node))
+        if (!view_admits_node(view, node))
             continue;
         if (!view_least_scale(view))
             raise_scale(view, node);
@@ -93,11 +85,11 @@ static double heat_of(View *view, double figure, Style *style)
 
 static const char *cell_of(View *view, const Port *port, Style *style)
 {
-    Style trouble = port_trouble(view->subnet, port);
+    Style trouble = problem_style(port_problem(view->subnet, port));
     double figure = port_is_up(port) ? view_figure(view, port) : NAN;
 
     *style = trouble ?: STYLE_DIM;
-    if (!view_admits_port(view, port))
+    if (!view_admits_port(view, port) && !view_admits_whole(view, port->node))
         return " ";
     if (screen_is_marked(view->screen, port_id(port))) {
         *style = STYLE_MARKED;
@@ -162,7 +154,8 @@ static void draw_heading(View *view, Pen *pen)
     for (unsigned i = view->top; i < MIN(view->top + view->page, view->rows->len); i++)
         names_add(view, node_label(view_row(view, i)->item).text);
 
-    bool has_heat = heat && (heat->needs & RECORD_DATA || !why_no_counters(view));
+    bool has_heat =
+        heat && (heat->needs & RECORD_DATA || subnet_knows(view->subnet, DATA_COUNTERS));
     const char *value = has_heat ? column_show(heat, port, view->subnet, &cell) : "";
     g_autofree char *figure =
         has_heat ? g_strdup_printf("  %s %s", heat->name, *value ? value : "-") : g_strdup("");

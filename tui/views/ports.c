@@ -1,4 +1,5 @@
 /* What the views that list ports share. */
+#include "backend/fabric/find.h"
 #include "backend/subnet/health.h"
 #include "tui/views/types.h"
 
@@ -18,23 +19,56 @@ Tone tone_of_trouble(Severity severity)
     return tones[severity];
 }
 
-Style port_trouble(Subnet *subnet, const Port *port)
+const Problem *port_problem(Subnet *subnet, const Port *port)
 {
-    const Problems *problems = health_problems(subnet);
-    const Problem *problem = problems ? problems_at_port(problems, port) : NULL;
+    const Problems *problems = port ? health_problems(subnet) : NULL;
 
+    return problems ? problems_at_port(problems, port) : NULL;
+}
+
+const Problem *row_problem(View *view, const Row *row)
+{
+    const Port *port = fabric_port(view->subnet->fabric, row->port);
+
+    if (port && (row->item == port || row->item == port->node))
+        return port_problem(view->subnet, port);
+    return view->type->problem ? view->type->problem(view, row) : NULL;
+}
+
+Style problem_style(const Problem *problem)
+{
     return problem ? style_of_tone(tone_of_trouble(problem->severity)) : STYLE_PLAIN;
+}
+
+const char *problem_note(Cell *cell, const Problem *problem)
+{
+    if (!problem)
+        return "";
+    cell_printf(cell, "%s",
+                problem->kind == PROBLEM_HIGH_BER ? "high BER" : problem_kinds[problem->kind].name);
+    cell->tone = tone_of_trouble(problem->severity);
+    return g_strdelimit(cell->buffer, "_", ' ');
 }
 
 bool view_admits_port(View *view, const Port *port)
 {
-    return (!view->trouble_only || port_trouble(view->subnet, port)) && view_admits(view, port);
+    return (!view->trouble_only || port_problem(view->subnet, port)) && view_admits(view, port);
 }
 
-const char *why_no_counters(View *view)
+bool view_admits_whole(View *view, const Node *node)
 {
-    if (!subnet_knows(view->subnet, DATA_COUNTERS))
-        return view->subnet->past ? "No counters had been read by then."
-                                  : "A saved fabric has no counters.";
-    return view->subnet->discovered ? NULL : "Counters are read once discovery has ended.";
+    return !view->query->filter &&
+           (!view->trouble_only || port_problem(view->subnet, &node->ports[0]));
+}
+
+bool view_admits_node(View *view, const Node *node)
+{
+    if (node->facts.presence == NODE_DISMISSED)
+        return false;
+    if (view_admits_whole(view, node))
+        return true;
+    FOR_EACH_PORT(node, port)
+        if (port_is_known(port) && view_admits_port(view, port))
+            return true;
+    return false;
 }

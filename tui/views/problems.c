@@ -1,6 +1,7 @@
 /* The Problems view: a row opens to the findings that share its cause. */
 #include "backend/subnet/health.h"
 #include "backend/tables/health.h"
+#include "tui/views/page.h"
 #include "tui/views/types.h"
 
 /* Problems are found anew each time, so a row is known by what it is about. */
@@ -49,7 +50,14 @@ static uint64_t validity(View *view)
 
 static void explain(View *view, const Row *row, View *details)
 {
-    explain_problem(details, row->item);
+    const Problem *problem = row->item;
+
+    explain_problem(details, problem);
+    if (row->fold) {
+        g_autofree char *more =
+            g_strdup_printf("%u related, under this row", problem->related->len);
+        page_add_text(details, STYLE_DIM, more);
+    }
 }
 
 static const char *why_empty(View *view)

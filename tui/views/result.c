@@ -117,11 +117,14 @@ static void build(View *view)
     query_apply(view->query, rows, view->subnet);
     for (unsigned i = 0; i < rows->len; i++) {
         const Port *port = table->port ? table->port(rows->pdata[i], view->subnet) : NULL;
-        if (!view->trouble_only || (port && port_trouble(view->subnet, port)))
+        if (!view->trouble_only || port_problem(view->subnet, port))
             view_add(view, (Row){(RowKey)rows->pdata[i], rows->pdata[i], port_id(port),
                                  .only_about =
                                      result->columns && ((KeptRow *)rows->pdata[i])->only_about});
     }
+    /* A list in order of time opens at the latest. */
+    if (!view->query->sort && view_row_time(view, view_row(view, 0)))
+        view->home = view->rows->len;
 }
 
 /* Sentences are cut in the list, and whole here. */

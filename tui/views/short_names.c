@@ -1,7 +1,6 @@
 #include "tui/views/short_names.h"
 
 #include "backend/text/text.h"
-#include "tui/panes/panes.h"
 
 #include <math.h>
 
@@ -14,7 +13,7 @@ char *without_maker(const char *text)
     static const char maker[] = "Mellanox Technologies ";
     GString *rest = g_string_new(text);
 
-    for (char *at; COLS < WIDE_COLUMNS && (at = strstr(rest->str, maker));)
+    for (char *at; (at = strstr(rest->str, maker));)
         g_string_erase(rest, at - rest->str, (gssize)strlen(maker));
     return g_string_free(rest, FALSE);
 }

@@ -13,5 +13,5 @@ int name_width(const char *name);
 /* Takes exactly `width` columns. What it leaves out is not what tells it from a noted name. */
 void name_draw(View *view, Pen *pen, Style style, const char *name, int width);
 
-/* On a narrow screen, without the maker's name that factory names begin or end with. */
+/* Without the maker's name that factory names begin or end with. The details have it. */
 char *without_maker(const char *text);

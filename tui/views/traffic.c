@@ -33,13 +33,23 @@ static unsigned count_ranked(View *view, const GPtrArray *links)
     return count;
 }
 
+/* NULL if there is some. */
+static const char *why_no_traffic(View *view)
+{
+    if (view->subnet->past)
+        return "The history has no traffic.";
+    if (!subnet_knows(view->subnet, DATA_COUNTERS))
+        return "A saved fabric has no counters.";
+    return view->subnet->discovered ? NULL : "Counters are read once discovery has ended.";
+}
+
 static void build(View *view)
 {
     g_autoptr(GPtrArray) links = g_ptr_array_new();
 
     view->scale = view_least_scale(view);
     view->unranked = 0;
-    if (why_no_counters(view))
+    if (why_no_traffic(view))
         return;
     /* Not the table's own list, whose order by name would be thrown away. */
     FOR_EACH_NODE(view->subnet->fabric, node)
@@ -85,5 +95,5 @@ const ViewType traffic_view = {
     .bars = true,
     .build = build,
     .freshness = traffic_freshness,
-    .why_empty = why_no_counters,
+    .why_empty = why_no_traffic,
 };

@@ -24,27 +24,16 @@ typedef struct {
     GHashTable *ranked; /* a switch that was ranked to its admitted Ports, in order */
 } Builder;
 
-/* Gives their number. With `most` at 1 it only tells whether there are any. */
-static unsigned admitted_ports(View *view, const Node *node, void **ports, unsigned most)
+/* Gives their number. */
+static unsigned admitted_ports(View *view, const Node *node, void *ports[UINT8_MAX])
 {
     unsigned count = 0;
 
     FOR_EACH_PORT(node, port)
-        if (count < most && port_is_known(port) && view_admits_port(view, port))
+        if (port_is_known(port) && view_admits_port(view, port))
             ports[count++] = port;
     view_sort(view, ports, count);
     return count;
-}
-
-static bool admits_node(View *view, const Node *node)
-{
-    void *port;
-
-    if (node->facts.presence == NODE_DISMISSED)
-        return false;
-    if (view->trouble_only && !view->filter_text && port_trouble(view->subnet, &node->ports[0]))
-        return true;
-    return !view_is_narrowed(view) || admitted_ports(view, node, &port, 1);
 }
 
 static unsigned unused_run(View *view, void **ports, unsigned count)
@@ -65,7 +54,7 @@ static void add_ports(const Builder *builder, const Node *node, unsigned depth)
     View *view = builder->view;
     const GArray *ranked = g_hash_table_lookup(builder->ranked, node);
     void *own[UINT8_MAX], **ports = ranked ? (void **)ranked->data : own;
-    unsigned count = ranked ? ranked->len : admitted_ports(view, node, own, G_N_ELEMENTS(own));
+    unsigned count = ranked ? ranked->len : admitted_ports(view, node, own);
     unsigned open_until = 0;
 
     for (unsigned i = 0; i < count; i++) {
@@ -184,7 +173,7 @@ static void rank_switches(Builder *builder, GPtrArray *switches)
         return;
     for (unsigned i = 0; i < switches->len; i++) {
         Node *node = switches->pdata[i];
-        unsigned count = admitted_ports(view, node, ports, G_N_ELEMENTS(ports));
+        unsigned count = admitted_ports(view, node, ports);
         g_hash_table_insert(
             builder->ranked, node,
             g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *ports), ports, count));
@@ -206,7 +195,7 @@ static void add_switches(Builder *builder)
         groups[group] = g_ptr_array_new();
     FOR_EACH(Node, node, switches) {
         builder->named = builder->named || is_named(view, node);
-        if (admits_node(view, node))
+        if (view_admits_node(view, node))
             g_ptr_array_add(groups[flat ? GROUP_SWITCHES : switch_group(view->subnet, node)], node);
     }
     add_directors(builder, groups[GROUP_DIRECTORS]);
@@ -233,7 +222,7 @@ static void add_adapters(Builder *builder)
         view_fold_of_rest(view) == FOLD_OPEN)
         nodes_keep_sorted(all);
     for (unsigned i = 0; i < all->len; i++)
-        if (admits_node(view, all->pdata[i]))
+        if (view_admits_node(view, all->pdata[i]))
             g_ptr_array_add(adapters, all->pdata[i]);
     add_group(builder, GROUP_ADAPTERS, adapters, alone);
 }

@@ -17,7 +17,7 @@ bool port_is_unused(Subnet *subnet, const Port *port)
         return false;
     Cell note = {0};
     port_note(&note, port, subnet);
-    return !(note.known && *note.text) && !port_trouble(subnet, port);
+    return !(note.known && *note.text) && !port_problem(subnet, port);
 }
 
 static void note_problems(Caption *caption, unsigned count, const char *words, Severity worst)

@@ -1,7 +1,6 @@
 /* The types of view. */
 #pragma once
 
-#include "backend/fabric/problems/problem.h"
 #include "tui/views/view.h"
 
 extern const ViewType tree_view, problems_view, traffic_view, events_view, hosts_view, map_view;
@@ -22,11 +21,16 @@ View *help_view_new(Screen *screen);
 /* What the types that list ports share. */
 uint64_t fabric_freshness(View *view);
 bool view_admits_port(View *view, const Port *port);
-/* How the port's link is doing: the style of its worst problem, which is never the plain one. */
-Style port_trouble(Subnet *subnet, const Port *port);
+/* A node is shown as a whole, as for trouble of its own, or else for one of its ports. */
+bool view_admits_whole(View *view, const Node *node);
+bool view_admits_node(View *view, const Node *node);
+/* The worst problem of a port's link, of a node for port 0, or of what a row lists; or NULL. */
+const Problem *port_problem(Subnet *subnet, const Port *port);
+const Problem *row_problem(View *view, const Row *row);
+/* The style is plain, and the note empty, only for NULL. */
+Style problem_style(const Problem *problem);
+const char *problem_note(Cell *cell, const Problem *problem);
 Tone tone_of_trouble(Severity severity);
-/* Why a view of counters has nothing to show; NULL if it has. */
-const char *why_no_counters(View *view);
 uint64_t traffic_freshness(View *view);
 /* The value of the column that the view is sorted by; NAN if that is no known number. */
 double view_figure(View *view, const Port *port);

@@ -2,6 +2,7 @@
  * scrolling, filter and order are kept here, and survive each rebuild of the rows. */
 #pragma once
 
+#include "backend/fabric/problems/problem.h"
 #include "backend/tables/query.h"
 #include "tui/terminal/draw.h"
 
@@ -79,6 +80,9 @@ typedef struct {
     void (*step)(View *view, int direction);
     /* Appends the PortIds that a row stands for besides its own. */
     void (*more_ports)(View *view, const Row *row, GArray *ports);
+
+    /* The worst of a row that is neither a port nor a node. */
+    const Problem *(*problem)(View *view, const Row *row);
 
     /* Adds lines to the top of the details pane, with page_add(). */
     void (*explain)(View *view, const Row *row, View *details);
@@ -208,10 +212,10 @@ bool view_search(View *view, const char *text, RowKey from, int direction);
 void grid_draw(View *view, Area area, bool focused);
 
 /* One, or two if the row has a second line. */
-int grid_row_lines(const View *view, unsigned index);
+int grid_row_lines(View *view, unsigned index);
 
 /* What was last drawn at this place: the index of a row, which may be past the last; a column. */
-unsigned grid_row_at(const View *view, int y, int x);
+unsigned grid_row_at(View *view, int y, int x);
 const Column *grid_column_at(View *view, int x);
 
 /* A line of what a row says, as it is searched and written to a text file. */

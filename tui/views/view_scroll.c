@@ -12,7 +12,7 @@ void view_select(View *view, unsigned index)
 }
 
 /* How many rows fit on screen, going from one up or down. Missing rows count as one line. */
-static unsigned rows_that_fit(const View *view, unsigned from, int direction)
+static unsigned rows_that_fit(View *view, unsigned from, int direction)
 {
     int lines = view->area.height * (int)view->lanes;
     unsigned count = 0;
@@ -23,12 +23,12 @@ static unsigned rows_that_fit(const View *view, unsigned from, int direction)
 }
 
 /* The top of the page that ends with the row. */
-static unsigned top_above(const View *view, unsigned last)
+static unsigned top_above(View *view, unsigned last)
 {
     return last + 1 - MIN(rows_that_fit(view, last, -1), last + 1);
 }
 
-static unsigned last_top(const View *view)
+static unsigned last_top(View *view)
 {
     return top_above(view, MAX(view->rows->len, 1) - 1);
 }

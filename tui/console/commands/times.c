@@ -8,7 +8,7 @@
 static bool may_leave(Call *call)
 {
     const Session *session = call->session;
-    const char *other = call_other_running(call);
+    const char *other = calls_running(call->session, call);
 
     if (!session->present->past && !subnet_can_send(session->present))
         call_fail(call, ERROR_INPUT, "a saved fabric has no history");
