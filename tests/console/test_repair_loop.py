@@ -54,4 +54,6 @@ def test_the_key_verifies_the_selected_link(lab, console):
     screen.wait_selected("node00005")
     screen.press("V")
     screen.wait_for("watching 1 link for 10 s")
+    screen.press("C-l")
+    screen.wait_for("`verify` is running")
     screen.wait_for(rf"FAIL +{LEAF} \[2\] to node00005 \[1\]: runs at 1x")

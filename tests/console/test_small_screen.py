@@ -58,7 +58,7 @@ def test_names_that_differ_anywhere_look_different(console, tmp_path, columns):
     assert len(set(hosts)) == 8
 
 
-def test_a_long_event_goes_on_in_a_second_line(start_lab, console, tmp_path):
+def test_long_names_hide_neither_an_event_nor_a_ranking(start_lab, console, tmp_path):
     dump = Dump()
     leaf, spine = dump.switch("A09-P1-IBLEAF-02-03-of-hall-2"), dump.switch("A10-P1-IBSPINE-03")
     dump.adapter("admin mlx5_0", (leaf, 1))
@@ -75,6 +75,21 @@ def test_a_long_event_goes_on_in_a_second_line(start_lab, console, tmp_path):
     screen.press("4")
     screen.wait_for("SEVERITY")
     screen.wait_for(event)
+
+    screen.command("view traffic")
+    screen.command("sort error_rate")
+    screen.wait_for(r"ERROR RATE.*→\n.*hall-2 \[\d\] .*/s")
+
+
+def test_empty_columns_and_the_details_give_way_in_a_narrow_window(console, tmp_path):
+    name = "a-host-with-a-name-that-only-just-fits"
+    dump = Dump()
+    dump.adapter(name, (dump.switch("leaf"), 1))
+    screen = console("--load", dump.write(tmp_path / "long.topo"), size=(200, 50))
+    screen.wait_for("FDR10[\\s\\S]*Node GUID")
+    screen.resize(80, 24)
+    screen.wait_gone("FDR10|Node GUID")
+    screen.wait_for(name)
 
 
 def test_one_filter_follows_from_view_to_view(lab, live):

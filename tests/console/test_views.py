@@ -111,6 +111,24 @@ def test_hosts_open_to_their_rails(offline):
     screen.wait_selected(r" 1 .*gpu001/mlx5_1")
 
 
+def test_trouble_of_a_host_or_a_whole_switch_shows_in_their_views(lab, live):
+    lab.do_all(["degrade pod00-leaf01 2 1x", "power pod00-spine03 off"])
+    live.press("5", "!")
+    live.wait_for(r"^!▸ node00005 .* failed to train")
+    live.press("6", "!")
+    live.wait_for(r"^!pod00-spine03")
+
+
+def test_a_problem_that_is_acted_on_stays_selected(lab, live):
+    lab.do_all(["degrade pod00-leaf00 5 1x", "degrade pod00-leaf01 5 1x"])
+    live.press("2")
+    live.wait_for(r"error .*failed to train[\s\S]*error .*failed to train")
+    live.press("t")
+    live.confirm()
+    live.wait_for(r"error .*failed to train[\s\S]*warning .*disabled")
+    live.wait_selected("disabled")
+
+
 def test_expected_peer_shows_on_a_down_port(start_lab, console, tmp_path):
     plan = tmp_path / "plan.csv"
     plan.write_text("node,port,peer,peer_port\npod00-leaf00,2,node00001,1\n")

@@ -145,7 +145,7 @@ static void run(Screen *screen)
         screen_of(session)->running = false;
         dialogs_decline(screen_of(session));
     }
-    history_forget_all();
+    prompt_history_forget_all();
     keys_stop();
     terminal_close();
     messages_dismiss(screen_shown(screen));

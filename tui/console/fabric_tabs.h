@@ -18,15 +18,3 @@ const char *fabric_tab_name(Session *session);
 
 Step run_fabric;
 Completer complete_fabric;
-
-/* The line of tabs, and the session whose tab is at a column, or NULL. */
-void fabric_bar_draw(Screen *screen, Pen pen);
-Session *fabric_bar_at(Screen *screen, int x);
-
-static inline int fabric_bar_lines(const Screen *screen)
-{
-    return screen->session->first->next != NULL;
-}
-
-/* For the details: the links of the host at this port, on every fabric. */
-void explain_host_on_all_fabrics(View *details, const Port *port);

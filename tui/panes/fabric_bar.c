@@ -3,6 +3,7 @@
 #include "backend/fabric/plural.h"
 #include "backend/subnet/health.h"
 #include "tui/console/fabric_tabs.h"
+#include "tui/panes/panes.h"
 
 typedef struct {
     char words[24];

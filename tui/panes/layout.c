@@ -1,6 +1,5 @@
 #include "tui/panes/panes.h"
 
-#include "tui/console/fabric_tabs.h"
 #include "tui/panes/dialog.h"
 #include "tui/panes/prompt.h"
 #include "tui/views/view.h"

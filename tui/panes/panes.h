@@ -9,6 +9,15 @@
 
 void layout_draw(Screen *screen);
 
+/* The line of the fabrics' tabs, and the session whose tab is at a column, or NULL. */
+void fabric_bar_draw(Screen *screen, Pen pen);
+Session *fabric_bar_at(Screen *screen, int x);
+
+static inline int fabric_bar_lines(const Screen *screen)
+{
+    return screen->session->first->next != NULL;
+}
+
 /* The lines above and below the panes. */
 void status_line_draw(Screen *screen, Pen pen);
 

@@ -202,7 +202,7 @@ void prompt_open(const PromptType *type, const char *initial, void *data)
         start_readline();
     prompt.type = type;
     prompt.data = data;
-    history_select(type->history);
+    prompt_history_select(type->history);
     rl_callback_handler_install(type->label, on_line);
     rl_insert_text(initial);
 }
@@ -228,7 +228,7 @@ static void finish(char *line)
 
     close_prompt();
     if (line)
-        history_remember(g_strstrip(line));
+        prompt_history_remember(g_strstrip(line));
     type->finished(line, prompt.data);
     free(line);
 }

@@ -29,9 +29,9 @@ void prompt_draw_matches(Area area);
 void prompt_cancel(void);
 
 /* Gives readline this history. */
-void history_select(const char *name);
+void prompt_history_select(const char *name);
 
 /* Adds to the selected one. A line that may hold a key is left out. */
-void history_remember(const char *line);
+void prompt_history_remember(const char *line);
 
-void history_forget_all(void);
+void prompt_history_forget_all(void);

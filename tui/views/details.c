@@ -4,7 +4,6 @@
 #include "backend/fabric/records.h"
 #include "backend/fabric/traffic.h"
 #include "backend/text/times.h"
-#include "tui/console/fabric_tabs.h"
 #include "tui/console/screen.h"
 #include "tui/views/page.h"
 #include "tui/views/types.h"
@@ -15,7 +14,7 @@
 #define HISTORY_EVENTS 50
 
 /* Those that lead, or the others; both line up alike. */
-static void add_facts(View *view, const GArray *details, bool leading, int width)
+static void add_facts(View *view, const GArray *details, bool leading)
 {
     int label_width = 0, near_width = 0, far_width = 0;
 
@@ -26,7 +25,7 @@ static void add_facts(View *view, const GArray *details, bool leading, int width
             far_width = MAX(far_width, draw_width(detail->far));
         }
     }
-    int room = width - label_width;
+    int room = page_width(view) - label_width;
     if (near_width + far_width > room)
         near_width = MIN(near_width, MAX(room / 2, room - far_width));
 
@@ -155,13 +154,13 @@ static void lead_with_cable(GArray *facts)
 
 static void build(View *view)
 {
-    int width = page_clear(view);
     View *subject = screen_subject_view(view->screen);
     const Row *row = view_selected(subject);
     const Port *port = fabric_port(view->subnet->fabric, view_selected_port(subject));
     const Problem *problem = row && subject->type->problem ? row_problem(subject, row)
                                                            : port_problem(view->subnet, port);
 
+    page_clear(view);
     if (row && subject->type->explain)
         subject->type->explain(subject, row, view);
     else if (problem)
@@ -179,13 +178,13 @@ static void build(View *view)
         lead_with_cable(facts);
     if (graphs_first)
         add_graphs(view, port);
-    add_facts(view, facts, true, width);
+    add_facts(view, facts, true);
     explain_host_on_all_fabrics(view, port);
     add_events(view, "History", port, history, 0, LATEST_EVENTS);
     explain_recorded_changes(view, port);
     if (!graphs_first)
         add_graphs(view, port);
-    add_facts(view, facts, false, width);
+    add_facts(view, facts, false);
     add_events(view, "Earlier history", port, history, LATEST_EVENTS, HISTORY_EVENTS);
 }
 

@@ -251,8 +251,8 @@ static void show_ranking(Fields *fields, const View *view)
     }
 }
 
-/* Evidence comes before names, and names before a note. Where a row has two names, they also come
- * before its later figures, which can be scrolled to. */
+/* Evidence comes before names, and names before a note. Where a row has two names, or one is
+ * scrolled past, they also come before its later figures, which can be scrolled to. */
 static void fit(Fields *fields, View *view)
 {
     int room = view->area.width;
@@ -268,7 +268,7 @@ static void fit(Fields *fields, View *view)
     shrink(fields, COLUMN_TEXT, LEAST_TEXT_WIDTH, room);
 
     int figures = total_width(fields, 1) - names_width(fields, &names);
-    if (names > 1)
+    if (names > 1 || view->columns_skipped)
         room += MAX(figures - AMPLE_FIGURES_WIDTH, 0);
     if (names > 1 && total_width(fields, 1) > room)
         stack_names(fields, 1);

@@ -60,10 +60,9 @@ static const char *help_of_line(const char *line)
 static void add_entry(View *view, const char *first, const char *second, int x, const char *help)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    int width = (int)page_validity(view);
     bool too_long = second ? KEYS_WIDTH + draw_width(second) >= x : draw_width(first) >= x;
 
-    wrap_text(lines, help, MAX(width - x, 20));
+    wrap_text(lines, help, MAX(page_width(view) - x, 20));
     if (too_long && !view->filter_text)
         g_ptr_array_insert(lines, 0, g_strdup(""));
     for (unsigned i = 0; i < lines->len; i++)

@@ -3,6 +3,7 @@
 #include "backend/subnet/health.h"
 #include "tui/console/fabric_tabs.h"
 #include "tui/views/page.h"
+#include "tui/views/types.h"
 
 /* One of them may lack the domain. */
 static bool is_same_host(const char *name, const char *other)

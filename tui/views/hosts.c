@@ -6,9 +6,9 @@
 
 #define RAIL 1
 
-static const Problem *worst_problem(View *view, const Row *row)
+static const Problem *worst_problem(View *view, const void *item)
 {
-    const Host *host = row->item;
+    const Host *host = item;
     const Problem *worst = NULL;
 
     for (unsigned i = 0; i < host->adapter_count; i++) {
@@ -20,14 +20,6 @@ static const Problem *worst_problem(View *view, const Row *row)
         }
     }
     return worst;
-}
-
-static bool in_trouble(Subnet *subnet, const Host *host)
-{
-    for (unsigned i = 0; i < host->adapter_count; i++)
-        if (problems_count_at(health_problems(subnet), host->adapters[i]))
-            return true;
-    return host_lacks_rails(host);
 }
 
 static void add_host(View *view, Host *host)
@@ -53,9 +45,9 @@ static void build(View *view)
 
     g_autoptr(GPtrArray) hosts = hosts_table.collect(view->subnet);
     query_apply(view->query, hosts, view->subnet);
-    for (unsigned i = 0; i < hosts->len; i++)
-        if (!view->trouble_only || in_trouble(view->subnet, hosts->pdata[i]))
-            add_host(view, hosts->pdata[i]);
+    FOR_EACH(Host, host, hosts)
+        if (!view->trouble_only || host_lacks_rails(host) || worst_problem(view, host))
+            add_host(view, host);
 }
 
 static void caption_rail(View *view, const Row *row, Caption *caption)

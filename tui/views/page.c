@@ -24,16 +24,15 @@ void page_free(void *page)
     g_free(page);
 }
 
-static int page_width(const View *view)
+int page_width(const View *view)
 {
     return MAX((view->area.width ?: COLS) - 1, 10);
 }
 
-int page_clear(View *view)
+void page_clear(View *view)
 {
     view->state = view->state ?: page_new(NULL);
     g_ptr_array_set_size(((Page *)view->state)->lines, 0);
-    return page_width(view);
 }
 
 void page_add(View *view, const Span *spans)

@@ -19,8 +19,11 @@ typedef struct {
 Page *page_new(const char *source);
 void page_free(void *page);
 
-/* To begin a build with. Gives the columns that a line has. */
-int page_clear(View *view);
+/* The columns that a line has. */
+int page_width(const View *view);
+
+/* To begin a build with. */
+void page_clear(View *view);
 
 /* Copies the spans, which end with one that has no text. The filter is applied here. */
 void page_add(View *view, const Span *spans);

@@ -32,7 +32,7 @@ const Problem *row_problem(View *view, const Row *row)
 
     if (port && (row->item == port || row->item == port->node))
         return port_problem(view->subnet, port);
-    return view->type->problem ? view->type->problem(view, row) : NULL;
+    return view->type->problem ? view->type->problem(view, row->item) : NULL;
 }
 
 Style problem_style(const Problem *problem)

@@ -37,5 +37,7 @@ double view_figure(View *view, const Port *port);
 /* What a full bar stands for at least: a share is drawn against its whole. */
 double view_least_scale(const View *view);
 
+/* Parts of the details. */
+void explain_host_on_all_fabrics(View *details, const Port *port);
 void explain_recorded_changes(View *details, const Port *port);
 void explain_problem(View *details, const Problem *problem);

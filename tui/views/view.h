@@ -81,8 +81,8 @@ typedef struct {
     /* Appends the PortIds that a row stands for besides its own. */
     void (*more_ports)(View *view, const Row *row, GArray *ports);
 
-    /* The worst of a row that is neither a port nor a node. */
-    const Problem *(*problem)(View *view, const Row *row);
+    /* The worst of an item that is neither a port nor a node. */
+    const Problem *(*problem)(View *view, const void *item);
 
     /* Adds lines to the top of the details pane, with page_add(). */
     void (*explain)(View *view, const Row *row, View *details);

@@ -38,7 +38,7 @@ static void add_padded(const char *line)
     memset(entry->line + size, 0, PADDING);
 }
 
-void history_select(const char *name)
+void prompt_history_select(const char *name)
 {
     g_autofree char *folder = state_user_root();
 
@@ -71,7 +71,7 @@ static void append_to_file(const char *line)
     }
 }
 
-void history_remember(const char *line)
+void prompt_history_remember(const char *line)
 {
     bool repeated = selected->len && g_str_equal(line, selected->pdata[selected->len - 1]);
 
@@ -81,7 +81,7 @@ void history_remember(const char *line)
     append_to_file(line);
 }
 
-void history_forget_all(void)
+void prompt_history_forget_all(void)
 {
     clear_history();
     g_clear_pointer(&histories, g_hash_table_unref);
