@@ -91,7 +91,6 @@ def test_details_show_both_ends(offline):
     screen.press("Escape")
     screen.wait_gone("Node GUID")
     screen.resize(160, 40)
-    screen.press("d")
     screen.wait_for(r"NOTE .*│─ leaf2 \[2\]")
 
 
