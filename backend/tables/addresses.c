@@ -30,12 +30,6 @@ static void fill_adapter(Cell *cell, const void *row, Subnet *subnet, int which)
     cell_name(cell, ((const Interface *)row)->adapter);
 }
 
-static void fill_lid(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (((const Interface *)row)->lid)
-        cell_number(cell, ((const Interface *)row)->lid);
-}
-
 static void fill_interface(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const Interface *interface = row;
@@ -71,7 +65,8 @@ static const Column ips_columns[] = {
      .of = with_adapter},
     {"state", "STATE", "The port's state", COLUMN_CHOICE, MEMBER(Interface, state), port_state_name,
      .of = with_adapter},
-    {"lid", "LID", "The port's LID", COLUMN_NUMBER, fill_lid, .of = with_adapter},
+    {"lid", "LID", "The port's LID", COLUMN_NUMBER, MEMBER(Interface, lid), .zero_is_unknown = true,
+     .of = with_adapter},
     {"interface", "INTERFACE", "The IPoIB interface", COLUMN_NAME, fill_interface, INTERFACE},
     {"parent", "PARENT", "The parent of a child interface", COLUMN_TEXT, fill_interface, PARENT},
     {"running", "RUNNING", "Whether the interface is up, with a carrier", COLUMN_FLAG,

@@ -29,12 +29,6 @@ static void fill_rails(Cell *cell, const void *row, Subnet *subnet, int which)
     cell->tone = host_lacks_rails(row) ? TONE_ERROR : TONE_PLAIN;
 }
 
-static void fill_usual_rails(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (((const Host *)row)->usual_rails)
-        cell_number(cell, ((const Host *)row)->usual_rails);
-}
-
 /* Adds "NAME" or "NAME [PORT]" to the list in the cell, without printf: hosts are many. False once
  * it is full. */
 static bool add_item(Cell *cell, const char *before, const char *name, unsigned port)
@@ -99,7 +93,8 @@ static const Column host_columns[] = {
     {"node_guid", "NODE GUID", "The GUID of its first adapter", COLUMN_GUID, fill_node_guid,
      .of = first_adapter},
     {"rails", "RAILS", "Its ports that have a link", COLUMN_NUMBER, fill_rails},
-    {"usual_rails", "USUAL", "How many rails similar hosts have", COLUMN_NUMBER, fill_usual_rails},
+    {"usual_rails", "USUAL", "How many rails similar hosts have", COLUMN_NUMBER,
+     MEMBER(Host, usual_rails), .zero_is_unknown = true},
     {"adapters", "ADAPTERS", "The adapter of each rail", COLUMN_TEXT, fill_adapters},
     {"switch_ports", "SWITCH PORTS",
      "The switch port of each rail; of a host that is gone, the last known", COLUMN_TEXT,

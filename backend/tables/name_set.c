@@ -85,7 +85,7 @@ static TextFile *read_names(const char *path, GError **error)
 {
     static GHashTable *piped; /* by path */
 
-    if (strcmp(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (!g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return text_file_read(path, MAX_FILE_BYTES, error);
     if (!piped)
         piped = g_hash_table_new(g_str_hash, g_str_equal);

@@ -1,7 +1,6 @@
 #include "backend/fabric/port.h"
 #include "backend/tables/ports.h"
 
-enum { DESCRIPTION, SYSTEM, SYSTEM_MEMBER };
 enum { VENDOR, DEVICE };
 
 void cell_node_guid(Cell *cell, const Node *node)
@@ -51,15 +50,6 @@ static void fill_ports_up(Cell *cell, const void *row, Subnet *subnet, int which
         cell_number(cell, up);
 }
 
-static void fill_name_part(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Node *node = row;
-
-    cell_text(cell, which == SYSTEM          ? node->system_name
-                    : which == SYSTEM_MEMBER ? node->member
-                                             : node->description);
-}
-
 static void fill_id(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const NodeFacts *facts = &((const Node *)row)->facts;
@@ -69,11 +59,6 @@ static void fill_id(Cell *cell, const void *row, Subnet *subnet, int which)
         return;
     cell_number(cell, id);
     cell_show_as(cell, "0x%x", id);
-}
-
-static void fill_read(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_number(cell, (uint64_t)((const Node *)row)->facts.read_at * G_USEC_PER_SEC);
 }
 
 static const char *sm_state_name(unsigned state)
@@ -102,19 +87,19 @@ static const Column node_columns[] = {
      fill_lid},
     {"ports", "PORTS", "How many external ports it has", COLUMN_NUMBER, MEMBER(Node, port_count)},
     {"ports_up", "UP", "How many of them have a link", COLUMN_NUMBER, fill_ports_up},
-    {"description", "DESCRIPTION", "What the node calls itself", COLUMN_TEXT, fill_name_part,
-     DESCRIPTION},
+    {"description", "DESCRIPTION", "What the node calls itself", COLUMN_TEXT,
+     MEMBER(Node, description)},
     {"system", "SYSTEM", "The host, switch or chassis that its name tells of", COLUMN_TEXT,
-     fill_name_part, SYSTEM},
-    {"member", "MEMBER", "Which adapter or board of that it is", COLUMN_TEXT, fill_name_part,
-     SYSTEM_MEMBER},
+     MEMBER(Node, system_name)},
+    {"member", "MEMBER", "Which adapter or board of that it is", COLUMN_TEXT, MEMBER(Node, member)},
     {"system_guid", "SYSTEM GUID", "The system image GUID", COLUMN_GUID,
      MEMBER(Node, facts.system_guid)},
     {"vendor_id", "VENDOR", "The vendor's ID", COLUMN_NUMBER, fill_id, VENDOR},
     {"device_id", "DEVICE", "The device's ID", COLUMN_NUMBER, fill_id, DEVICE},
     {"sm", "SM", "The state of the subnet manager that it runs", COLUMN_CHOICE, fill_sm,
      .choices = sm_state_name, .needs = NEEDS(SM_STATE), .not_in_details = true},
-    {"last_read", "LAST READ", "When it last answered", COLUMN_TIME, fill_read},
+    {"last_read", "LAST READ", "When it last answered", COLUMN_TIME, fill_seconds,
+     offsetof(Node, facts.read_at)},
     {0},
 };
 

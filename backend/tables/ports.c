@@ -6,6 +6,11 @@
 enum { SUPPORTED, ENABLED };
 enum { IN_GIGABITS, IN_BYTES };
 
+static const void *node_of(const void *row, Subnet *subnet)
+{
+    return ((const Port *)row)->node;
+}
+
 static const void *peer_of(const void *row, Subnet *subnet)
 {
     return ((const Port *)row)->peer;
@@ -16,6 +21,11 @@ static const void *former_peer_of(const void *row, Subnet *subnet)
     const Port *port = row;
 
     return port->peer ? NULL : port->former_peer;
+}
+
+static const void *if_peer_is_gone(const void *row, Subnet *subnet)
+{
+    return former_peer_of(row, subnet) ? row : NULL;
 }
 
 void fill_port_node(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -51,11 +61,6 @@ static void fill_lmc(Cell *cell, const void *row, Subnet *subnet, int which)
 static void fill_port_guid(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     cell_number(cell, port_end_port(row)->facts.guid);
-}
-
-static void fill_type(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_number(cell, ((const Port *)row)->node->type);
 }
 
 static void fill_state(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -163,18 +168,6 @@ static void fill_speeds(Cell *cell, const void *row, Subnet *subnet, int which)
     fill_set(cell, which == ENABLED ? facts->speeds_enabled : facts->speeds_supported, speed_name);
 }
 
-static void fill_mtu(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (((const Port *)row)->facts.mtu)
-        cell_number(cell, ((const Port *)row)->facts.mtu);
-}
-
-static void fill_lanes(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (((const Port *)row)->facts.data_lanes)
-        cell_number(cell, ((const Port *)row)->facts.data_lanes);
-}
-
 static void fill_label(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     CageLabel label = port_cage_label(subnet->fabric, row);
@@ -183,21 +176,11 @@ static void fill_label(Cell *cell, const void *row, Subnet *subnet, int which)
         cell_printf(cell, "%s", label.text);
 }
 
-static void fill_changed(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_number(cell, (uint64_t)((const Port *)row)->facts.changed_at * G_USEC_PER_SEC);
-}
-
-static void fill_last_seen(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (former_peer_of(row, subnet))
-        cell_number(cell, (uint64_t)((const Port *)row)->facts.last_seen * G_USEC_PER_SEC);
-}
-
 const Column port_columns[] = {
     {"node", "NODE", "The mapped name, else the description", COLUMN_NAME, fill_port_node},
     {"node_guid", "NODE GUID", "The node's GUID", COLUMN_GUID, fill_port_node_guid},
-    {"type", "TYPE", "The kind of node", COLUMN_CHOICE, fill_type, .choices = node_type_name},
+    {"type", "TYPE", "The kind of node", COLUMN_CHOICE, MEMBER(Node, type), .of = node_of,
+     .choices = node_type_name},
     {"port", "PORT", "The port's number", COLUMN_NUMBER, fill_port_number},
     {"label", "LABEL", "The cage label, where the model or a file tells it", COLUMN_TEXT,
      fill_label},
@@ -228,17 +211,20 @@ const Column port_columns[] = {
      fill_speeds, SUPPORTED},
     {"speeds_enabled", "SPEEDS ENABLED", "The speeds that it may negotiate", COLUMN_TEXT,
      fill_speeds, ENABLED},
-    {"mtu", "MTU", "The link's MTU in bytes", COLUMN_NUMBER, fill_mtu},
-    {"data_lanes", "DATA LANES", "Data virtual lanes in use", COLUMN_NUMBER, fill_lanes},
+    {"mtu", "MTU", "The link's MTU in bytes", COLUMN_NUMBER, MEMBER(Port, facts.mtu),
+     .zero_is_unknown = true},
+    {"data_lanes", "DATA LANES", "Data virtual lanes in use", COLUMN_NUMBER,
+     MEMBER(Port, facts.data_lanes), .zero_is_unknown = true},
     {"peer", "PEER", "The node at the other end", COLUMN_NAME, fill_port_node, .of = peer_of},
     {"peer_guid", "PEER GUID", "Its node GUID", COLUMN_GUID, fill_port_node_guid, .of = peer_of},
     {"peer_port", "PORT", "Its port", COLUMN_NUMBER, fill_port_number, .of = peer_of},
     {"peer_lid", "PEER LID", "Its LID", COLUMN_NUMBER, fill_port_lid, .of = peer_of},
     {"former_peer", "FORMER PEER", "The node last seen at the other end, while there is none",
      COLUMN_NAME, fill_port_node, .of = former_peer_of},
-    {"last_seen", "LAST SEEN", "When that was", COLUMN_TIME, fill_last_seen, .largest_first = true},
-    {"changed", "CHANGED", "When the link was last seen to change", COLUMN_TIME, fill_changed,
-     .largest_first = true},
+    {"last_seen", "LAST SEEN", "When that was", COLUMN_TIME, fill_seconds,
+     offsetof(Port, facts.last_seen), .of = if_peer_is_gone, .largest_first = true},
+    {"changed", "CHANGED", "When the link was last seen to change", COLUMN_TIME, fill_seconds,
+     offsetof(Port, facts.changed_at), .largest_first = true},
     {"note", "NOTE", "What stands out: could be, was, silent, flapping, why it is disabled",
      COLUMN_TEXT, fill_note},
     {0},

@@ -78,7 +78,7 @@ static void fill(const Column *column, const void *row, Subnet *subnet, Cell *ce
         return;
     if (column->type == COLUMN_CHOICE)
         cell_text(cell, column->choices((unsigned)cell->number));
-    else if (column->type == COLUMN_GUID || column->type == COLUMN_TIME)
+    else if (column->zero_is_unknown || column->type == COLUMN_GUID || column->type == COLUMN_TIME)
         cell->known = cell->number != 0;
     else if (column->type == COLUMN_REAL)
         cell->known = isfinite(cell->real);
@@ -204,4 +204,9 @@ void fill_byte(Cell *cell, const void *row, Subnet *subnet, int offset)
 void fill_64_bits(Cell *cell, const void *row, Subnet *subnet, int offset)
 {
     cell_number(cell, G_STRUCT_MEMBER(uint64_t, row, offset));
+}
+
+void fill_seconds(Cell *cell, const void *row, Subnet *subnet, int offset)
+{
+    cell_number(cell, (uint64_t)G_STRUCT_MEMBER(uint32_t, row, offset) * G_USEC_PER_SEC);
 }

@@ -47,6 +47,7 @@ typedef struct {
     int which;                          /* for columns that share a `fill` */
     const char *(*choices)(unsigned n); /* the name for each n below MAX_CHOICES; NULL for none */
     bool largest_first;                 /* the order that the console tries first */
+    bool zero_is_unknown;               /* as it always is for a GUID or a time */
     bool searched;                      /* bare words look in this text too */
     bool not_in_details;                /* details say the same in another form */
 
@@ -150,6 +151,8 @@ static inline void cell_real(Cell *cell, double real)
     offsetof(Type, member)
 // clang-format on
 Fill fill_string, fill_int, fill_unsigned, fill_byte, fill_64_bits;
+/* For an offset too: of a uint32_t of Unix seconds. */
+Fill fill_seconds;
 
 /* Both use the buffer, so a cell takes one or the other. */
 G_GNUC_PRINTF(2, 3) void cell_printf(Cell *cell, const char *format, ...);
