@@ -115,7 +115,9 @@ def test_trouble_of_a_host_or_a_whole_switch_shows_in_their_views(lab, live):
     lab.do_all(["degrade pod00-leaf01 2 1x", "power pod00-spine03 off"])
     live.press("5", "!")
     live.wait_for(r"^!▸ node00005 .* failed to train")
-    live.press("6", "!")
+    live.press("d")
+    live.wait_for(r"^ node00005 \[1\]\n runs at 1x")
+    live.press("d", "6", "!")
     live.wait_for(r"^!pod00-spine03")
 
 

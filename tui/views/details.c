@@ -1,6 +1,7 @@
 /* The details pane: what is wrong with the selected row, its facts, its graphs and its past. */
 #include "backend/tables/details.h"
 #include "backend/fabric/event_log.h"
+#include "backend/fabric/port.h"
 #include "backend/fabric/records.h"
 #include "backend/fabric/traffic.h"
 #include "backend/text/times.h"
@@ -144,6 +145,17 @@ void explain_problem(View *details, const Problem *problem)
     }
 }
 
+/* The facts under a host's problem are those of its first adapter. */
+static void name_rail(View *view, const Problem *problem)
+{
+    const Port *end = place_port(&problem->at);
+
+    if (end && node_is_switch(end->node))
+        end = port_cabled_peer(end);
+    if (end && end->number)
+        page_add_text(view, STYLE_TITLE, port_label(end).text);
+}
+
 static void lead_with_cable(GArray *facts)
 {
     static const char *const places[] = {"Node", "Port", "Label", NULL};
@@ -161,6 +173,8 @@ static void build(View *view)
                                                            : port_problem(view->subnet, port);
 
     page_clear(view);
+    if (problem && row && subject->type->problem && !row->kind)
+        name_rail(view, problem);
     if (row && subject->type->explain)
         subject->type->explain(subject, row, view);
     else if (problem)
