@@ -31,6 +31,7 @@ Fabric *fabric_new(GHashTable *name_map)
 
     fabric->nodes = g_ptr_array_new_with_free_func(node_free);
     g_ptr_array_add(fabric->nodes, NULL);
+    fabric->last_touches = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     fabric->by_guid = g_hash_table_new(guid_hash, g_int64_equal);
     fabric->by_system = g_hash_table_new(name_hash, name_equal);
     fabric->name_map = name_map ? g_hash_table_ref(name_map) : NULL;
@@ -50,6 +51,7 @@ void fabric_free(Fabric *fabric)
     g_clear_pointer(&fabric->name_map, g_hash_table_unref);
     g_clear_pointer(&fabric->touched_nodes, g_ptr_array_unref);
     g_clear_pointer(&fabric->touched_ports, g_ptr_array_unref);
+    g_array_unref(fabric->last_touches);
     g_ptr_array_unref(fabric->nodes);
     g_free(fabric);
 }
@@ -76,6 +78,7 @@ Node *fabric_add_node(Fabric *fabric, uint64_t guid, NodeType type, unsigned por
         node->ports[number].number = number;
     }
     g_ptr_array_add(fabric->nodes, node);
+    g_array_set_size(fabric->last_touches, fabric->nodes->len);
     g_hash_table_add(fabric->by_guid, node); /* a node starts with its GUID, so it is its own key */
     node_set_description(fabric, node, NULL, 0);
     fabric_touch_node(fabric, node);
@@ -185,10 +188,23 @@ bool node_facts_equal(const NodeFacts *a, const NodeFacts *b)
     return is_equal;
 }
 
+static void touch(Fabric *fabric, const Node *node)
+{
+    g_array_index(fabric->last_touches, uint64_t, node->index) = ++fabric->touches;
+    fabric->revision++;
+}
+
+Node *fabric_next_touched(const Fabric *fabric, uint64_t since, uint32_t after_index)
+{
+    for (uint32_t index = after_index + 1; index < fabric->nodes->len; index++)
+        if (g_array_index(fabric->last_touches, uint64_t, index) > since)
+            return fabric->nodes->pdata[index];
+    return NULL;
+}
+
 void fabric_touch_records(Fabric *fabric, Node *node)
 {
-    node->last_touch = ++fabric->touches;
-    fabric->revision++;
+    touch(fabric, node);
     remember_node(fabric, node);
 }
 
@@ -212,8 +228,8 @@ void fabric_note_reading(Fabric *fabric, Node *node)
 
 void fabric_touch_port(Fabric *fabric, Port *port)
 {
-    port->node->last_touch = fabric->links_touched = ++fabric->touches;
-    fabric->revision++;
+    touch(fabric, port->node);
+    fabric->links_touched = fabric->touches;
     if (fabric->touched_ports && !port->touched) {
         port->touched = true;
         g_ptr_array_add(fabric->touched_ports, port);

@@ -110,7 +110,6 @@ struct Node {
     bool touched;
     bool counters_of_note; /* some port's errors have risen or saturated, or it went unread */
     NodeFacts facts;
-    uint64_t last_touch; /* the fabric's `touches` when it or one of its ports last changed */
 
     /* Set through names.h, and safe to print. */
     char *description; /* NULL until the node has given one */
@@ -143,6 +142,8 @@ typedef struct {
     uint64_t revision;       /* with those, with disable records, and when error counters rise */
     uint64_t readings;       /* with each reading of counters or of a record */
     uint64_t first_readings; /* those of counters not yet compared with the store's totals */
+    /* By node index: what `touches` was when the node or one of its ports last changed. */
+    GArray *last_touches;
     /* What was touched since the worker last sent changes on; NULL where nobody asks. */
     GPtrArray *touched_nodes, *touched_ports;
 } Fabric;
@@ -151,6 +152,12 @@ typedef struct {
 #define FOR_EACH_NODE(fabric, node)                        \
     for (Node *node = fabric_node_at((fabric), 1); (node); \
          (node) = fabric_node_at((fabric), (node)->index + 1))
+
+/* Those that have changed since `touches` stood at `since`. It does not visit the others. */
+#define FOR_EACH_TOUCHED_NODE(fabric, since, node)                       \
+    for (Node *node = fabric_next_touched((fabric), (since), 0); (node); \
+         (node) = fabric_next_touched((fabric), (since), (node)->index))
+Node *fabric_next_touched(const Fabric *fabric, uint64_t since, uint32_t after_index);
 
 /* External ports: not a switch's port 0. */
 #define FOR_EACH_PORT(owner, port)                                                                \
@@ -205,6 +212,11 @@ void fabric_note_reading(Fabric *fabric, Node *node);
 static inline Node *fabric_node_at(const Fabric *fabric, uint32_t index)
 {
     return index < fabric->nodes->len ? fabric->nodes->pdata[index] : NULL;
+}
+
+static inline uint64_t fabric_last_touch(const Fabric *fabric, const Node *node)
+{
+    return g_array_index(fabric->last_touches, uint64_t, node->index);
 }
 
 static inline PortId port_id(const Port *port)

@@ -219,9 +219,7 @@ static void read_changed_links(Refresher *refresher)
         return;
 
     g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(PortId));
-    FOR_EACH_NODE(fabric, node) {
-        if (node->last_touch <= refresher->touches)
-            continue;
+    FOR_EACH_TOUCHED_NODE(fabric, refresher->touches, node) {
         FOR_EACH_PORT(node, port) {
             PortId id = port_id(port);
 

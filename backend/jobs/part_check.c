@@ -50,9 +50,8 @@ static void end_part(void *data)
 
     if (--check->pending)
         return;
-    FOR_EACH_NODE(check->engine->fabric, node)
-        if (node->last_touch > check->touches)
-            check->matches &= is_as_remembered(check, node);
+    FOR_EACH_TOUCHED_NODE(check->engine->fabric, check->touches, node)
+        check->matches &= is_as_remembered(check, node);
     FOR_EACH_KEY(Port, port, check->ports)
         check->matches &= port->facts.state != STATE_UNKNOWN && port->node->facts.read_at;
     check->done(check->matches, check->data);

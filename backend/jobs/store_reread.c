@@ -47,11 +47,12 @@ static void correct(Reread *reread, Node *node)
         corrections = g_new0(Corrections, 1);
         g_hash_table_insert(reread->corrections, node, corrections);
     }
-    if (corrections->touch != node->last_touch || now - corrections->first_at > CORRECTIONS_LAST)
+    if (corrections->touch != fabric_last_touch(reread->engine->fabric, node) ||
+        now - corrections->first_at > CORRECTIONS_LAST)
         *corrections = (Corrections){.first_at = now};
     if (corrections->count++ < MOST_CORRECTIONS)
         fabric_touch_node(reread->engine->fabric, node);
-    corrections->touch = node->last_touch;
+    corrections->touch = fabric_last_touch(reread->engine->fabric, node);
 }
 
 static void on_read(void *data)

@@ -286,8 +286,8 @@ static void unlink_touched(Fabric *fabric, uint64_t since)
 {
     g_autofree bool *is_touched = g_new0(bool, fabric->nodes->len);
 
-    FOR_EACH_NODE(fabric, node)
-        is_touched[node->index] = node->last_touch > since;
+    FOR_EACH_TOUCHED_NODE(fabric, since, node)
+        is_touched[node->index] = true;
     FOR_EACH_NODE(fabric, node) {
         FOR_EACH_PORT(node, port) {
             if (!port->peer || is_touched[node->index] || is_touched[port->neighbour->index]) {
@@ -312,9 +312,8 @@ void undo_to(Undo *undo, Database *database, int64_t time, bool with_errors)
     } else {
         load_all(undo, database);
     }
-    FOR_EACH_NODE(fabric, node)
-        if (node->last_touch > touches)
-            finish_node(undo, node, time, with_errors);
+    FOR_EACH_TOUCHED_NODE(fabric, touches, node)
+        finish_node(undo, node, time, with_errors);
     loader_link(&undo->loader);
     g_ptr_array_set_size(undo->errors, 0);
     undo->time = time;

@@ -136,13 +136,9 @@ StoreUpdate *store_update_since(const Fabric *fabric, uint64_t since)
 {
     StoreUpdate *update = update_new(fabric);
 
-    if (fabric->touches == since)
-        return update;
-    FOR_EACH_NODE(fabric, node) {
-        if (node->last_touch > since && has_row(fabric, node)) {
+    FOR_EACH_TOUCHED_NODE(fabric, since, node)
+        if (has_row(fabric, node))
             add_node(update, node, stored_node_new(node, STORED_DATA));
-        }
-    }
     if (fabric->links_touched > since)
         add_overview(update, fabric);
     return update;

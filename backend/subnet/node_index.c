@@ -5,10 +5,10 @@
 #include <string.h>
 
 typedef struct NodeIndex {
-    uint64_t revision;
+    uint64_t links_touched;
     GStringChunk *texts;
     GPtrArray *labels; /* by node index; NULL until asked for */
-    GPtrArray *order;  /* every node; kept across revisions, since few of them change a name */
+    GPtrArray *order;  /* every node; kept across changes, since few of them change a name */
     uint32_t *ranks;   /* NULL while `order` is in doubt */
 } NodeIndex;
 
@@ -35,8 +35,8 @@ static NodeIndex *current_index(Subnet *subnet)
         index->labels = g_ptr_array_new();
         index->order = g_ptr_array_new();
     }
-    if (index->revision != fabric->revision || index->labels->len != fabric->nodes->len) {
-        index->revision = fabric->revision;
+    if (index->links_touched != fabric->links_touched || index->labels->len != fabric->nodes->len) {
+        index->links_touched = fabric->links_touched;
         g_string_chunk_clear(index->texts);
         g_ptr_array_set_size(index->labels, (int)fabric->nodes->len);
         memset(index->labels->pdata, 0, index->labels->len * sizeof(char *));
