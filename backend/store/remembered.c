@@ -25,7 +25,7 @@ Remembered *remembered_read(Database *database)
     for (StoredNode *record;
          database_next(database, rows) && (record = stored_node_from_row(database, rows));) {
         g_hash_table_add(remembered->nodes, record);
-        if (!stored_node_unpack(record, &contents, ALL_DATA))
+        if (!stored_node_unpack_facts(record, &contents, ALL_DATA))
             database_set_damaged(database, "a node's facts make no sense");
     }
     remembered->seen_at = store_seen_at(database);
