@@ -134,6 +134,8 @@ static void start(Engine *engine, Request *request)
     discover->engine = engine;
     discover->began_at = g_get_real_time();
     engine->fabric->status.scanning = true;
+    if (discover->remember)
+        store_writer_read_ahead(engine);
     /* libibnetdisc would send one key to all ports. */
     if (engine->settings->discovery == DISCOVERY_IBNETDISC && !m_keys_are_per_port(engine))
         start_netdisc(discover);

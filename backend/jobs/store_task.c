@@ -25,8 +25,7 @@ void store_task_clear(StoreTask *task)
 
 static void read_store(StoreTask *task, Database *database)
 {
-    remembered_free(task->remembered);
-    task->remembered = remembered_read(database);
+    task->remembered = remembered_read(database, task->remembered);
     task->known_row = changes_last_row_before(database, task->read_since);
 }
 
@@ -89,8 +88,24 @@ static bool use_store(StoreTask *task, void (*use)(StoreTask *task, Database *da
     return !is_damaged;
 }
 
+/* Whatever is wrong with the store, the reading that follows will say. */
+static void read_ahead(StoreTask *task)
+{
+    task->folder = subnet_folder_last_used(task->root, task->local_port);
+    if (!task->folder)
+        return;
+
+    g_autoptr(Database) database = store_open(task->folder);
+    database_begin(database, false);
+    task->remembered = remembered_read(database, NULL);
+    if (!database_end(database, NULL))
+        g_clear_pointer(&task->remembered, remembered_free);
+}
+
 void store_task_run(StoreTask *task)
 {
+    if (task->local_port)
+        return read_ahead(task);
     if (!task->sketch) {
         bool is_first = task->is_whole && task->is_watched && task->watch_lock;
 
@@ -100,7 +115,11 @@ void store_task_run(StoreTask *task)
             malloc_trim(0);
         return;
     }
+
+    g_autofree char *guessed = task->folder;
     task->folder = subnet_folder_open(task->root, task->sketch, &task->folder_error);
+    if (g_strcmp0(guessed, task->folder))
+        g_clear_pointer(&task->remembered, remembered_free);
     if (!task->folder)
         return;
     if (!use_store(task, read_store)) {

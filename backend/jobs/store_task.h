@@ -10,8 +10,11 @@
 #define LONGEST_PAUSE (3 * G_TIME_SPAN_SECOND)
 
 typedef struct {
-    /* Either this, to find the folder and read `remembered`. Times are Unix microseconds. */
+    /* Either this, to find the folder and read `remembered`. Times are Unix microseconds. While
+     * there is no sketch as yet, the folder is guessed from the `local_port`, and a later task that
+     * is given the two has less to read. */
     char *root, *folder;
+    uint64_t local_port;
     SubnetSketch *sketch;
     int64_t read_since; /* when the run began to read the fabric */
     Remembered *remembered;

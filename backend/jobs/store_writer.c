@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define CHECK_MS 200
+/* A fabric that is discovered sooner has a small store. */
+#define READ_AHEAD_MS 100
 #define REREAD_AFTER G_TIME_SPAN_SECOND
 /* How far the end of a watcher's look may lag. A run that does not watch makes a new look after as
  * long. */
@@ -26,8 +28,8 @@ typedef struct {
     GError *no_folder; /* why there is none */
     bool is_started, is_busy, is_rereading;
     bool needs_remembered; /* the first write is still to come, and starts from a fresh reading */
-    StoreTask task;
-    GQueue requests; /* StoreRequest */
+    StoreTask task, ahead; /* the second is what was read during discovery */
+    GQueue requests;       /* StoreRequest */
     char *last_failure;
 
     uint64_t saved_touches, sent_touches;
@@ -338,7 +340,8 @@ static void find_folder(StoreWriter *writer)
     writer->sent_at = g_get_monotonic_time();
     start_task(
         writer,
-        (StoreTask){state_root(engine->settings->state_dir),
+        (StoreTask){state_root(engine->settings->state_dir), g_steal_pointer(&writer->ahead.folder),
+                    .remembered = g_steal_pointer(&writer->ahead.remembered),
                     .sketch = subnet_sketch_new(engine->fabric, device_port(engine->device)->guid),
                     .read_since = writer->read_since},
         on_read);
@@ -384,6 +387,7 @@ static void store_writer_destroy(void *service)
 
     if (writer->watch_lock >= 0)
         close(writer->watch_lock);
+    store_task_clear(&writer->ahead);
     g_queue_clear(&writer->requests);
     g_clear_error(&writer->no_folder);
     g_free(writer->last_failure);
@@ -408,8 +412,39 @@ void store_writer_start(Engine *engine, int64_t read_since, void (*done)(void *d
     writer->awake_at = g_get_real_time();
     writer->done = done;
     writer->data = data;
-    find_folder(writer);
+    if (!writer->is_busy)
+        find_folder(writer);
     engine_after(engine, CHECK_MS, check, writer);
+}
+
+static void on_read_ahead(void *data)
+{
+    StoreWriter *writer = data;
+
+    writer->ahead = writer->task;
+    writer->task = (StoreTask){0};
+    writer->is_busy = false;
+    if (writer->is_started)
+        find_folder(writer);
+    else
+        go_on(writer, false);
+}
+
+static void read_ahead(void *data)
+{
+    StoreWriter *writer = data;
+    Engine *engine = writer->engine;
+
+    if (!writer->is_started && !writer->is_busy && !writer->ahead.root && !engine->stopping)
+        start_task(writer,
+                   (StoreTask){state_root(engine->settings->state_dir),
+                               .local_port = device_port(engine->device)->guid},
+                   on_read_ahead);
+}
+
+void store_writer_read_ahead(Engine *engine)
+{
+    engine_after(engine, READ_AHEAD_MS, read_ahead, store_writer_of(engine));
 }
 
 void store_writer_use_folder(Engine *engine, const char *folder)

@@ -4,6 +4,9 @@
 
 #include "backend/jobs/engine.h"
 
+/* As a discovery begins: reads meanwhile what the store that it will probably need remembers. */
+void store_writer_read_ahead(Engine *engine);
+
 /* For the end of discovery. `done` is called once gone nodes are in the picture.
  * `read_since` is when discovery began, in Unix microseconds. */
 void store_writer_start(Engine *engine, int64_t read_since, void (*done)(void *data), void *data);

@@ -41,20 +41,21 @@ static StoredChange change_at(Rows *row, GStringChunk *texts)
     return change;
 }
 
-/* A bit for each fact of a port that is read only on demand. */
-static int64_t facts_on_demand(void)
+/* A bit for each fact that is read with FDR10. */
+static int64_t facts_of_fdr10(void)
 {
     int64_t facts = 0;
 
 #define PORT_FACT(number, type, name, of, ...) \
-    facts |= (int64_t)(DATA_##of != DATA_STATES) << number;
+    facts |= (int64_t)(DATA_##of == DATA_FDR10) << number;
 #include "backend/fabric/data.def"
     return facts;
 }
 
 /* The first reading of such a fact or of a record is no news, and there is one for every port. */
-#define WANTED                                                                        \
-    "rowid >= ?1 AND NOT (old IS 0 AND (port >= 0 AND ?2 >> fact & 1 OR fact >= ?7))" \
+#define WANTED                                                         \
+    "rowid >= ?1 AND NOT (old IS 0 AND"                                \
+    " (port >= 0 AND ?2 >> fact & 1 OR fact >= ?7 AND fact % 10 = 0))" \
     " AND (time <= ?3 OR fact BETWEEN ?4 AND ?5) ORDER BY rowid"
 
 void history_read(Database *database, uint64_t guid, int64_t first_row, int64_t until,
@@ -64,7 +65,7 @@ void history_read(Database *database, uint64_t guid, int64_t first_row, int64_t 
         database_query(database,
                        guid ? "SELECT " CHANGE_COLUMNS " FROM changes WHERE guid = ?6 AND " WANTED
                             : "SELECT " CHANGE_COLUMNS " FROM changes WHERE ?6 = 0 AND " WANTED,
-                       "iiiiiii", first_row, facts_on_demand(), until, (int64_t)FACT_PEER,
+                       "iiiiiii", first_row, facts_of_fdr10(), until, (int64_t)FACT_PEER,
                        (int64_t)FACT_LINKED, guid, (int64_t)record_types[DATA_FIRMWARE].number);
 
     while (database_next(database, rows)) {

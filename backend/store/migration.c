@@ -100,7 +100,7 @@ static void write_last_seen(Database *database, Fabric *fabric, char **lines)
 {
     int64_t saved_at =
         (uint32_t)g_ascii_strtoull(lines[0] ?: "", NULL, 16) * (int64_t)G_USEC_PER_SEC;
-    g_autoptr(Remembered) nothing = remembered_read(database);
+    g_autoptr(Remembered) nothing = remembered_read(database, NULL);
 
     for (char **line = lines; *line; line++) {
         if (g_str_has_prefix(*line, "node "))

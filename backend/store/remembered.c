@@ -1,6 +1,7 @@
 #include "backend/store/remembered.h"
 
 #include "backend/fabric/port.h"
+#include "backend/store/other_runs.h"
 
 uint32_t store_seen_at(Database *database)
 {
@@ -13,21 +14,47 @@ uint32_t store_fresh_since(Database *database)
     return database_property(database, "fresh_since");
 }
 
-Remembered *remembered_read(Database *database)
+static void take_rows(Remembered *remembered, Database *database, Rows *rows)
 {
-    Remembered *remembered = g_new(Remembered, 1);
-    Rows *rows = database_query(database, "SELECT " NODE_COLUMNS " FROM nodes WHERE presence != ?",
-                                "i", (int64_t)NODE_DISMISSED);
     NodeContents contents;
 
-    remembered->nodes = g_hash_table_new_full(guid_hash, g_int64_equal, g_free, NULL);
-    remembered->foreign = g_hash_table_new(NULL, NULL);
-    for (StoredNode *record;
-         database_next(database, rows) && (record = stored_node_from_row(database, rows));) {
-        g_hash_table_add(remembered->nodes, record);
-        if (!stored_node_unpack_facts(record, &contents, ALL_DATA))
+    while (database_next(database, rows)) {
+        g_autofree StoredNode *record = stored_node_from_row(database, rows);
+
+        if (!record)
+            return;
+        if (record->presence == NODE_DISMISSED) {
+            g_hash_table_remove(remembered->nodes, record);
+        } else if (stored_node_unpack(record, &contents, ALL_DATA)) {
+            contents.records = (StoredRecords){0};
+            g_hash_table_add(remembered->nodes, stored_node_pack(record, &contents, NEEDS(STATES)));
+        } else {
             database_set_damaged(database, "a node's facts make no sense");
+        }
     }
+}
+
+Remembered *remembered_read(Database *database, Remembered *earlier)
+{
+    int64_t kept_since = database_property(database, "kept_since");
+    Remembered *remembered = earlier;
+
+    if (earlier && kept_since && earlier->kept_since == kept_since) {
+        take_rows(remembered, database,
+                  database_query(database,
+                                 "SELECT " NODE_COLUMNS " FROM nodes WHERE guid IN"
+                                 " (SELECT guid FROM changes NOT INDEXED WHERE rowid > ?)",
+                                 "i", earlier->last_change));
+    } else {
+        remembered_free(earlier);
+        remembered = g_new(Remembered, 1);
+        remembered->nodes = g_hash_table_new_full(guid_hash, g_int64_equal, g_free, NULL);
+        remembered->foreign = g_hash_table_new(NULL, NULL);
+        take_rows(remembered, database,
+                  database_query(database, "SELECT " NODE_COLUMNS " FROM nodes", ""));
+    }
+    remembered->kept_since = kept_since;
+    remembered->last_change = changes_last_row(database);
     remembered->seen_at = store_seen_at(database);
     remembered->name_map = database_property(database, "name_map");
     return remembered;

@@ -110,7 +110,7 @@ static bool is_damaged(const char *folder)
     g_autoptr(Database) database = store_open(folder);
 
     database_begin(database, false);
-    remembered_free(remembered_read(database));
+    remembered_free(remembered_read(database, NULL));
     database_check_pages(database);
     database_end(database, NULL);
     return database_is_damaged(database);

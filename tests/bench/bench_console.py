@@ -141,6 +141,30 @@ def idling(bench, console, seconds):
     bench.figure("bytes a second to the terminal", sent / seconds, at_most=200)
 
 
+def memory(bench, console):
+    def figure(what, **target):
+        bench.figure(f"peak memory, {what}", console.peak_megabytes(), " MB", **target)
+
+    def wait_for(line, text):
+        """With a redraw, since curses otherwise sends only the letters that differ."""
+        since, too_late = len(console.output), after(PATIENCE)
+        console.press(f"1:{line}\r")
+        while console.output.find(text.encode(), since) < 0:
+            assert not too_late(), f"{text} never showed"
+            console.press("\f")
+            console.read(0.2)
+
+    figure("with counters", at_most=200)
+    wait_for("cables", "7m cables ")
+    for view in "234567":
+        console.time(view)
+    figure("with every cable listed and every view opened", at_most=200)
+    wait_for(f"snapshot {bench.folder}/console.snapshot", "wrote")
+    figure("after `:snapshot`")
+    wait_for("at now", "PAST")
+    figure("with a past picture too")
+
+
 def run(bench):
     seconds = 2 if bench.quick else 20
     # Counters are read by LID, so the fabric needs OpenSM, which takes minutes on the largest.
@@ -158,4 +182,4 @@ def run(bench):
             console.time("1")
             idling(bench, console, seconds)
             actions(bench, console)
-            bench.figure("peak memory, with counters", console.peak_megabytes(), " MB", at_most=200)
+            memory(bench, console)

@@ -67,6 +67,20 @@ def wait_for_rest(lab):
             return
 
 
+def dating_lag(lab, folder, number):
+    """Of a new name, which has the SM send a trap but route nothing."""
+    def dates():
+        with contextlib.closing(sqlite3.connect(folder / "fabric.db", timeout=30)) as database:
+            return database.execute("SELECT time FROM changes WHERE rowid > (SELECT max(rowid)"
+                                    " FROM changes) - 10000 AND new = ?", [name]).fetchall()
+
+    start, name = time.time(), f"renamed{time.time_ns()}"
+    lab.do("describe", f"node0001{number}", name)
+    wait_until(dates, "the change")
+    lab.do("describe", name, f"node0001{number} mlx5_0")
+    return dates()[0][0] / SECOND - start
+
+
 def watcher(bench, lab, folder):
     def size():
         return sum(path.stat().st_size for path in folder.iterdir() if "-journal" not in path.name)
@@ -84,6 +98,8 @@ def watcher(bench, lab, folder):
     bench.figure("its peak memory", peak_megabytes(process.pid), " MB", at_most=200)
     bench.figure("what a quiet day adds, scaled up from those seconds",
                  (size() - before) * 86400 / seconds / 1000, " kB", at_most=100)
+    bench.figure("a change is dated so long after it, the worst of five",
+                 max(dating_lag(lab, folder, number) for number in range(5)), " s", at_most=2)
     process.terminate()
     process.wait()
 

@@ -55,7 +55,7 @@ static void read_last_seen(const uint8_t *data, size_t size)
     g_autoptr(Database) database = database_create(":memory:");
     migration_write(database, ".");
 
-    g_autoptr(Remembered) remembered = remembered_read(database);
+    g_autoptr(Remembered) remembered = remembered_read(database, NULL);
     remembered_restore(remembered, session->subnet->fabric);
 
     g_autoptr(StoreUpdate) update = store_update_whole(session->subnet->fabric, remembered);

@@ -157,3 +157,16 @@ def test_the_oldest_history_goes_first(lab, ibconsole, tmp_path, limit):
     assert "history-days" in ibconsole("--at", "4d", "ports", status=3).stderr
     assert len(ibconsole.json("--at", "now", "ports", f"node={LEAF}", "state=Down")) == 2
     assert next(state_dir().glob("*/fabric.db")).stat().st_size < 10**6
+
+
+def test_a_value_that_changes_by_way_of_unknown_is_listed(lab, ibconsole):
+    """A transceiver has no length."""
+    seen = []
+    for kind in "copper", "optical", "active":
+        lab.do(f"cable {LEAF} {PORT} type={kind}")
+        row, = lab.ibconsole.json("cables", f"node={LEAF}", f"port={PORT}", "--rescan")
+        seen.append(row["cable_length"])
+    assert seen[1] is None and seen[0] != seen[2]
+    (*_, before, after), = [change for change in changes(ibconsole, LEAF)
+                            if change[:3] == (LEAF, PORT, "cable_length")]
+    assert (float(before.split()[0]), float(after.split()[0])) == (seen[0], seen[2])

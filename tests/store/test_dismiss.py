@@ -1,4 +1,11 @@
 """`dismiss` from the shell."""
+import re
+import signal
+import subprocess
+
+from support.lab import PATIENT
+from support.paths import IBCONSOLE
+from support.program import wait_until
 
 
 def test_it_lasts_and_says_what_it_did(lab, missed):
@@ -36,3 +43,18 @@ def test_a_running_console_does_not_bring_it_back(lab, console, missed):
     screen.command("quit")
     assert screen.wait_exit() == 0
     assert missed(lab) == ["node00010"]
+
+
+def test_a_slow_discovery_sees_what_was_dismissed_meanwhile(start_lab):
+    """It has read the store by then, to save time at its end."""
+    lab = start_lab("fattree:8x1", "--latency", "15000", sm=False)
+    lab.ibconsole("nodes", status=0)
+    lab.do_all(["power node00005 off", "power node00006 off"])
+    lab.counts(reset=True)
+    slow = lab.popen(IBCONSOLE, *PATIENT, "ports", "phys=Polling", "--columns", "former_peer",
+                     "--window", "1", stdout=subprocess.PIPE, text=True)
+    wait_until(lambda: lab.counts().get("directed Get PortInfo", 0) > 20, "some of the discovery")
+    slow.send_signal(signal.SIGSTOP)
+    lab.ibconsole("dismiss", "node00005", status=0)
+    slow.send_signal(signal.SIGCONT)
+    assert re.findall(r"node\d+", slow.communicate()[0]) == ["node00006"]
