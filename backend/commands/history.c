@@ -42,7 +42,7 @@ static void show_history(Call *call, const History *history)
         call->session->front_end->is_console ? rows->len - MIN(rows->len, ROWS_IN_CONSOLE) : 0;
 
     /* history_new() has applied it. Applied again, it would drop the hosts' leaves and uplinks. */
-    g_clear_pointer(&call->query->filter, filter_free);
+    filter_lift(call->query->filter);
     if (surplus) {
         g_ptr_array_remove_range(rows, 0, surplus);
         call_say(call, SEVERITY_INFO, "%u older changes are left out; give a filter or --until",
@@ -74,7 +74,6 @@ static void follow_filter_of_views(Call *call)
         return;
     filter_free(call->query->filter);
     call->query->filter = filter;
-    call_say(call, SEVERITY_INFO, "filter: %s", filter_text(filter));
 }
 
 void run_history(Call *call)

@@ -229,6 +229,12 @@ void warn_of_unknown_names(const GPtrArray *unknown, Subnet *subnet)
         subnet_say(subnet, SEVERITY_WARNING, "not found in the fabric: %s", list->str);
 }
 
+void filter_lift(Filter *filter)
+{
+    g_array_set_size(filter->terms, 0);
+    g_ptr_array_set_size(filter->tested, 0);
+}
+
 bool filter_is_empty(const Filter *filter)
 {
     return !filter->terms->len;

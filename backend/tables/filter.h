@@ -19,6 +19,9 @@ bool filter_word_suits(const Table *table, char *word);
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
+/* From now on it keeps every row, and only its text stays. */
+void filter_lift(Filter *filter);
+
 bool filter_is_empty(const Filter *filter);
 bool filter_matches(Filter *filter, const void *row, Subnet *subnet);
 

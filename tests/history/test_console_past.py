@@ -54,6 +54,7 @@ def test_history_keeps_to_the_filter_or_else_to_the_latest_changes(lab, console)
     screen.command(f"filter {HOST} speed=EDR")
     screen.press("H")
     screen.wait_for("speed=EDR does not apply to the history")
+    screen.wait_for(f"history +{HOST}$")
     screen.wait_for(f"{HOST}.* width +4x +1x")
     assert "leaf03" not in screen.text() and "node00012" not in screen.text()
 

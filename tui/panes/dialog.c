@@ -244,7 +244,7 @@ bool dialog_draw(Screen *screen, Area area, int *cursor_y, int *cursor_x)
     /* A title too long for the border must still be read. */
     if (draw_width(dialog->title) > room - 2)
         wrap_text(lines, dialog->title, room);
-    wrap_text(lines, dialog->details, room);
+    wrap_list(lines, dialog->details, room);
 
     int count = (int)lines->len;
     Area box = {.width = MIN(MAX(MAX(widest(lines), draw_width(dialog->title) + 2), 56), room) + 4};

@@ -184,7 +184,15 @@ const char *line_break(const char *text, int width)
     return at;
 }
 
-void wrap_text(GPtrArray *lines, const char *text, int width)
+/* Under the line's second column, if it has one, as in "Fault     runs at 1x". */
+static int hanging_indent(const char *line)
+{
+    size_t word = strcspn(line, " \n"), gap = strspn(line + word, " ");
+
+    return gap > 1 ? (int)(word + gap) : 2;
+}
+
+static void wrap(GPtrArray *lines, const char *text, int width, bool hangs)
 {
     int indent = 0;
 
@@ -192,11 +200,21 @@ void wrap_text(GPtrArray *lines, const char *text, int width)
         const char *end = line_break(text, width - indent);
         g_ptr_array_add(lines, g_strdup_printf("%*s%.*s", indent, "", (int)(end - text), text));
         if (!indent)
-            indent = MIN((int)strspn(text, " "), width / 2);
+            indent = MIN(hangs ? hanging_indent(text) : (int)strspn(text, " "), width / 2);
         text = end + strspn(end, " ");
         if (*text == '\n') {
             text++;
             indent = 0;
         }
     }
+}
+
+void wrap_text(GPtrArray *lines, const char *text, int width)
+{
+    wrap(lines, text, width, false);
+}
+
+void wrap_list(GPtrArray *lines, const char *text, int width)
+{
+    wrap(lines, text, width, true);
 }

@@ -55,6 +55,8 @@ const char *line_break(const char *text, int width);
 
 /* Breaks text at spaces into lines of at most `width` columns, and appends them as new strings. */
 void wrap_text(GPtrArray *lines, const char *text, int width);
+/* Indents what goes on, so that one sees where each line of the text begins. */
+void wrap_list(GPtrArray *lines, const char *text, int width);
 
 static inline bool area_contains(Area area, int y, int x)
 {

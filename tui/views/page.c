@@ -54,7 +54,7 @@ void page_add_text(View *view, Style style, const char *text)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
-    wrap_text(lines, text, page_width(view));
+    wrap_list(lines, text, page_width(view));
     for (unsigned i = 0; i < lines->len; i++)
         page_add(view, (Span[]){{lines->pdata[i], style}, {0}});
 }
