@@ -236,7 +236,7 @@ bool calls_are_writing(Session *session)
 const char *calls_running(Session *session, const Call *except)
 {
     for (const GList *link = *running_calls(session); link; link = link->next)
-        if (link->data != except)
+        if (link->data != except && !((const Call *)link->data)->is_idle)
             return ((const Call *)link->data)->command->name;
     return NULL;
 }

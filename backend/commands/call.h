@@ -26,6 +26,7 @@ struct Call {
     bool yes;
     Force force;
     int status;
+    bool is_idle; /* it only waits, and has no rows left to show */
 
     void *data; /* the command's own, given to `free_data` at the end */
     GDestroyNotify free_data;

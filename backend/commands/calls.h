@@ -21,7 +21,8 @@ void calls_drop(Session *session);
 /* Whether a command that changes the fabric is under way. */
 bool calls_are_writing(Session *session);
 
-/* The name of a command that is under way, other than `except`; NULL if there is none. */
+/* The name of a command that is under way and not idle, other than `except`; NULL if there is none.
+ */
 const char *calls_running(Session *session, const Call *except);
 
 /* Ties the command groups and their running calls to a session's life. */

@@ -159,6 +159,7 @@ static void await_revert(Call *call, const Change *change)
     }
     if (!in_console(call))
         call_say(call, SEVERITY_INFO, "reverting at %s, or at once on Ctrl-C", until);
+    call->is_idle = !call_wants_rows(call);
     call_submit(call, revert_wait_request_new(change->time), reverted);
 }
 

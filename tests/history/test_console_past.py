@@ -106,11 +106,14 @@ def test_a_row_of_history_leads_to_its_moment_and_the_list_stays(lab, console):
 
 def test_a_timed_change_reverts_while_the_past_is_shown(lab, console):
     screen = live_console(lab, console)
-    screen.command(f"disable {LEAF} 5 --for 3s --yes")
+    screen.command(f"disable {LEAF} 5 --for 5s --yes")
     screen.wait_for("reverts in")
     lab.wait_for_state(LEAF, 5, "Down")
-    screen.wait_until(lambda: screen.press(",") or "PAST" in screen.text(), "the past")
+    screen.command("at now")
+    screen.wait_for(f"{PAST}.*reverts in")
     lab.wait_for_state(LEAF, 5)
+    screen.wait_for("done, now")
+    assert "PAST" in screen.text()
 
 
 @pytest.mark.parametrize("keymap, earlier, now", [("vi", ["g", "-"], ["g", "="]),
