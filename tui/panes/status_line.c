@@ -196,7 +196,8 @@ static void gather(Facts *facts, Screen *screen)
         add(facts, NEED_ALWAYS, STYLE_TITLE, "read-only");
     else if (config_failure(session))
         add(facts, NEED_ALWAYS, STYLE_WARNING, "bad config, no changes");
-    add_sm(facts, screen);
+    if (status->traps != TRAPS_NO_SM)
+        add_sm(facts, screen);
     if (session->subnet->discovered)
         add_counts(facts, screen);
     if (!status->connected && (session->subnet->discovered || session->subnet->shortfall))
