@@ -40,12 +40,19 @@ Style problem_style(const Problem *problem)
     return problem ? style_of_tone(tone_of_trouble(problem->severity)) : STYLE_PLAIN;
 }
 
+static const char *problem_words(const Problem *problem)
+{
+    /* Beside a host, "node gone" would be taken for all of it. */
+    if (problem->kind == PROBLEM_NODE_GONE && problem->at.node && !node_is_switch(problem->at.node))
+        return "adapter gone";
+    return problem->kind == PROBLEM_HIGH_BER ? "high BER" : problem_kinds[problem->kind].name;
+}
+
 const char *problem_note(Cell *cell, const Problem *problem)
 {
     if (!problem)
         return "";
-    cell_printf(cell, "%s",
-                problem->kind == PROBLEM_HIGH_BER ? "high BER" : problem_kinds[problem->kind].name);
+    cell_printf(cell, "%s", problem_words(problem));
     cell->tone = tone_of_trouble(problem->severity);
     return g_strdelimit(cell->buffer, "_", ' ');
 }
