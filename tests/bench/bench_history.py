@@ -77,7 +77,7 @@ def dating_lag(lab, folder, number):
     start, name = time.time(), f"renamed{time.time_ns()}"
     lab.do("describe", f"node0001{number}", name)
     wait_until(dates, "the change")
-    lab.do("describe", name, f"node0001{number} mlx5_0")
+    lab.do("describe", name, f"node0001{number} HCA-1")
     return dates()[0][0] / SECOND - start
 
 
