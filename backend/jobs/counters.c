@@ -45,7 +45,7 @@ struct Sweeper {
     Engine *engine;
     CounterReader *reader;
     GQueue sweeps[PRIORITY_COUNT];
-    Timer *tick;
+    Timer *tick, *advancing;
     unsigned ticks, rate, rounds;
     int budget;
     int64_t next_round;
@@ -148,6 +148,14 @@ static void end_if_done(Sweep *sweep)
         finish_request(job);
 }
 
+static void advance_operator(void *data)
+{
+    Sweeper *sweeper = data;
+
+    sweeper->advancing = NULL;
+    advance(sweeper, PRIORITY_OPERATOR);
+}
+
 /* That a node has no counters is an answer too, unless they were to be cleared. */
 static void on_read(const Reading *reading, void *data)
 {
@@ -157,6 +165,11 @@ static void on_read(const Reading *reading, void *data)
     if (job && reading->status != READING_GOOD &&
         (reading->status != READING_UNSUPPORTED || job->mode == CLEAR_AND_READ) && !job->failed++)
         job->first_failure = *reading;
+    /* The scheduler asks for more only when it has room, which a reading of all cables denies it.
+     */
+    if (job && job->ports && !sweep->sweeper->advancing)
+        sweep->sweeper->advancing =
+            engine_after(sweep->sweeper->engine, 0, advance_operator, sweep->sweeper);
     sweep->pending--;
     end_if_done(sweep);
 }

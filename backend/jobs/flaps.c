@@ -5,6 +5,14 @@
 #include "backend/jobs/store_writer.h"
 #include "backend/store/journal.h"
 
+/* While a link flaps, its falls and returns are logged as that. */
+static bool ends_flapping(const Event *event)
+{
+    return event->kind == EVENT_LINK_VERIFIED || event->kind == EVENT_LINK_DOWN ||
+           event->kind == EVENT_LINK_UP || event->kind == EVENT_LINK_BOUNCED ||
+           event->kind == EVENT_PORT_DISABLED;
+}
+
 void flaps_note_event(Fabric *fabric, const Event *event)
 {
     Port *ends[] = {event_port(event, fabric), event_peer(event, fabric)};
@@ -16,7 +24,7 @@ void flaps_note_event(Fabric *fabric, const Event *event)
         port->facts.changed_at = time;
         fabric_touch_port(fabric, port);
     }
-    for (unsigned i = 0; i < 2 && event->kind == EVENT_LINK_VERIFIED; i++) {
+    for (unsigned i = 0; i < 2 && ends_flapping(event); i++) {
         if (ends[i] && ends[i]->facts.flaps && ends[i]->facts.changed_at <= time) {
             ends[i]->facts.flaps = 0;
             fabric_touch_port(fabric, ends[i]);

@@ -78,6 +78,11 @@ void health_take_limits(Subnet *subnet, Request *request)
     health->fabric_revision = 0;
 }
 
+void health_judge_again(Subnet *subnet)
+{
+    subnet->health->fabric_revision = 0;
+}
+
 static void on_limits_recalled(Request *request, void *subnet)
 {
     health_take_limits(subnet, request);

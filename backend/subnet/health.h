@@ -10,6 +10,9 @@
 const Problems *health_problems(Subnet *subnet);
 uint64_t health_revision(Subnet *subnet);
 
+/* Has one that stays current do so soon, though only readings have changed. */
+void health_judge_again(Subnet *subnet);
+
 /* The rest is for the commands. */
 
 /* Finds the problems afresh. With `brief`, counters were watched for seconds only. */

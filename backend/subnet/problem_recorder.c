@@ -3,6 +3,7 @@
 #include "backend/fabric/port.h"
 #include "backend/fabric/problems/physical.h"
 #include "backend/jobs/problem_edits.h"
+#include "backend/subnet/health.h"
 
 /* What shows for less than this comes of a change that has been read only in part. */
 #define SETTLING_TIME (G_TIME_SPAN_SECOND / 2)
@@ -13,9 +14,10 @@
 
 /* What this run has made of one finding. Times are Unix microseconds, unless they say otherwise. */
 typedef struct {
-    char *sent;         /* how it was last sent to the store; NULL if it has not been */
-    int64_t changed_at; /* monotonic: since when it has differed from that; else 0 */
-    int64_t doubted_at; /* since when the store has said the opposite; else 0 */
+    char *sent;            /* how it was last sent to the store; NULL if it has not been */
+    int64_t changed_at;    /* monotonic: since when it has differed from that; else 0 */
+    int64_t doubted_at;    /* since when the store has said the opposite; else 0 */
+    uint64_t checkable_at; /* the least health_revision() whose silence on it counts; or 0 */
     bool is_found;
     unsigned round; /* the last in which it was found */
 } Tracked;
@@ -253,6 +255,16 @@ static bool could_check(const Fabric *fabric, const Problem *finding, const Crit
                                   (!port->peer || is_quiet(peer, finding->counters)));
 }
 
+/* The rows may be older than the readings by which it could be checked. */
+static bool is_judged_afresh(Subnet *subnet, Tracked *tracked)
+{
+    if (subnet->stays_current && !tracked->checkable_at) {
+        tracked->checkable_at = health_revision(subnet) + 1;
+        health_judge_again(subnet);
+    }
+    return health_revision(subnet) >= tracked->checkable_at;
+}
+
 static void note_missing(ProblemRecorder *recorder, ProblemEditsRequest *edits, const char *key,
                          const Problem *finding, const Criteria *criteria)
 {
@@ -263,11 +275,13 @@ static void note_missing(ProblemRecorder *recorder, ProblemEditsRequest *edits, 
     if (tracked->is_found)
         *tracked = (Tracked){tracked->sent};
     if ((!tracked->sent && !knows_better(recorder, tracked)) ||
-        !could_check(recorder->subnet->fabric, finding, criteria))
+        !could_check(recorder->subnet->fabric, finding, criteria)) {
+        tracked->checkable_at = 0;
         return;
+    }
 
     int64_t age = settled_age(recorder, tracked);
-    if (age < 0)
+    if (!is_judged_afresh(recorder->subnet, tracked) || age < 0)
         return;
     problem_edits_add(edits, key, NULL, NULL, age, is_echo(recorder, finding, true));
     g_hash_table_remove(recorder->tracked, key);

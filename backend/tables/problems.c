@@ -129,12 +129,26 @@ static void fill_ack_time(Cell *cell, const void *row, Subnet *subnet, int which
     cell_number(cell, (uint64_t)G_STRUCT_MEMBER(int64_t, row, which) * G_USEC_PER_SEC);
 }
 
+static void fill_ack_name(Cell *cell, const void *row, Subnet *subnet, int which)
+{
+    const Ack *ack = row;
+    const char *name = which == AT ? ack->node : ack->peer;
+    const Node *node = subnet->fabric
+                           ? fabric_node(subnet->fabric, which == AT ? ack->guid : ack->peer_guid)
+                           : NULL;
+
+    if (name && node && !g_strcmp0(node->name, name))
+        cell_node(cell, node);
+    else
+        cell_text(cell, name);
+}
+
 static const Column ack_columns[] = {
     {"kind", "KIND", "The kind of problem", COLUMN_CHOICE, MEMBER(Ack, kind), .choices = kind_name},
-    {"node", "NODE", "Its node", COLUMN_NAME, MEMBER(Ack, node)},
+    {"node", "NODE", "Its node", COLUMN_NAME, fill_ack_name, AT},
     {"node_guid", "NODE GUID", "The node's GUID", COLUMN_GUID, MEMBER(Ack, guid)},
     {"port", "PORT", "Its port", COLUMN_NUMBER, MEMBER(Ack, port)},
-    {"peer", "PEER", "The node at the other end", COLUMN_NAME, MEMBER(Ack, peer)},
+    {"peer", "PEER", "The node at the other end", COLUMN_NAME, fill_ack_name, PEER},
     {"peer_port", "PORT", "Its port", COLUMN_NUMBER, MEMBER(Ack, peer_port)},
     {"text", "EVIDENCE", "The evidence at the time", COLUMN_TEXT, MEMBER(Ack, text)},
     {"time", "SINCE", "When it was acknowledged", COLUMN_TIME, fill_ack_time, offsetof(Ack, time)},

@@ -81,14 +81,17 @@ def cases(folder):
     yield "`:baseline`", LISTING, "", ":baseline\r", "hardware", ""
     yield "`:rescan`", LISTING, "", ":rescan\r", "again", ""
     saved = new("topo")
-    yield "`:save`", KEY, "", f":save {saved}\r", "wrote", ""
+
+    def writes(command, ending):
+        return f"`:{command}`", KEY, "", f":{command} {new(ending)}\r", f"wrote {new(ending)}", ""
+
+    yield writes("save", "topo")
     yield "`:diff`", FILE, "", f":diff {saved}\r", None, ""
     for kind in "dot", "slurm":
         yield f"`:export {kind}`", KEY, "", f":export {kind} {new(kind)}\r", None, ""
-    yield "`:export prometheus`", KEY, "", f":export prometheus {new('prom')}\r", "wrote", ""
-    yield ("`:export prometheus --lean`", KEY, "", f":export prometheus --lean {new('lean')}\r",
-           "wrote", "")
-    yield "`:snapshot`", KEY, "", f":snapshot {new('snap')}\r", "wrote", ""
+    yield writes("export prometheus", "prom")
+    yield writes("export prometheus --lean", "lean")
+    yield writes("snapshot", "snap")
     for ending in ("txt", "csv", "json"):
         yield f"`:write` of the tree as .{ending}", KEY, "", f":write {new(ending)}\r", None, ""
 

@@ -3,6 +3,7 @@ import glob
 import json
 import signal
 import time
+from datetime import datetime
 
 from support.program import wait_until
 from support.recorded import query
@@ -166,3 +167,53 @@ def test_a_look_covers_only_the_time_that_was_watched(lab, watch):
     assert [is_covered(moment) for moment in (watched, suspended, cut_off, watched_again)] == [
         True, False, False, True]
     assert not query("SELECT * FROM changes JOIN nodes USING (guid) WHERE fact = 103 AND type = 2")
+
+
+def problem_events(kind):
+    return [event["kind"] for event in whole_journal("--all")
+            if event["kind"].startswith("problem") and event["text"].startswith(kind)]
+
+
+def see_a_new_fault_through(lab):
+    """By its end, all that was wrong before has been judged several times."""
+    lab.do("unplug pod00-leaf03 1")
+    wait_for_event("^link_down at pod00-leaf03", "kind=problem")
+    lab.do("plug pod00-leaf03 1")
+    wait_for_event("^link_down has ended at pod00-leaf03", "kind=problem_ended")
+
+
+def test_a_restart_does_not_end_a_high_ber(start_lab, watch):
+    lab = start_lab("fattree:8x1:HDR")
+    lab.do(f"ber {LEAF} {PORT} symbol=1e-9")
+    lab.ibconsole("problems", "--interval", "0.1s", status=1)
+    lab.counts(reset=True)
+    watch(lab)
+    wait_until(lambda: lab.counts().get("vendor Get Register", 0) > 64, "the readings")
+    see_a_new_fault_through(lab)
+    assert problem_events("high_ber") == ["problem"]
+
+
+def test_flapping_that_a_reset_has_ended_is_not_recalled(lab, watch):
+    watcher = watch(lab)
+    for falls in range(1, 4):
+        lab.do("unplug", LEAF, PORT)
+        wait_until(lambda: linked_history(lab).count(0) == falls, "the fall")
+        plug(lab)
+        wait_until(lambda: linked_history(lab).count(1) == falls, "the return")
+    wait_for_event("^flapping", "kind=problem")
+    lab.ibconsole("reset", LEAF, PORT, "--yes", status=0)
+    wait_for_event("^flapping has ended", "kind=problem_ended")
+    watcher.stop()
+    assert lab.ibconsole.json("problems", "kind=flapping", "--interval", "0.1s") == []
+
+
+def test_a_switch_that_returns_is_not_stuck_at_once(lab, watch):
+    watch(lab)
+    lab.do("power", LEAF, "off")
+    wait_for_event("^node_gone", "kind=problem")
+    lab.do_all([f"stick {LEAF} {PORT} Init", f"power {LEAF} on"])
+    back = wait_for_event(f"{LEAF} is back")
+    see_a_new_fault_through(lab)
+    for event in whole_journal("--all", "kind=problem"):
+        waited = datetime.fromisoformat(event["time"]) - datetime.fromisoformat(back["time"])
+        assert not event["text"].startswith("stuck") or waited.total_seconds() > 20

@@ -93,6 +93,13 @@ static void measure_links(GArray *links, View *view, const BerLimits *limits)
     }
 }
 
+static const char *why_empty(View *view)
+{
+    if (!subnet_knows(view->subnet, DATA_CABLE) && !subnet_knows(view->subnet, DATA_BER))
+        return "This file has no readings of cables. A snapshot has them.";
+    return view->subnet->discovered ? NULL : "Cables are read once discovery has ended.";
+}
+
 static void build(View *view)
 {
     Histogram *histogram = view->state = view->state ?: g_new(Histogram, 1);
@@ -104,7 +111,7 @@ static void build(View *view)
 
     *histogram = (Histogram){0};
     view->unranked = 0;
-    if (!view->subnet->discovered)
+    if (why_empty(view))
         return;
     FOR_EACH_NODE(view->subnet->fabric, node) {
         FOR_EACH_PORT(node, port) {
@@ -170,11 +177,6 @@ static void draw_histogram(View *view, Area area)
         draw_counts(&pen, histogram->counts[kind], width,
                     kind == SYMBOL ? view->subnet->settings->ber_limits.warning : 1);
     }
-}
-
-static const char *why_empty(View *view)
-{
-    return view->subnet->discovered ? NULL : "Cables are read once discovery has ended.";
 }
 
 const ViewType cables_view = {

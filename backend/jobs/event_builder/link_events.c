@@ -167,7 +167,8 @@ static void continue_incident(EventBuilder *builder, Port *port, Draft *draft, L
     if (!history->incident || now - history->logged_at > SECONDS(FLAP_QUIET_SECONDS) ||
         (deliberate && draft->role != ROLE_AMENDMENT)) {
         history->incident = incident_new();
-        flaps = 0;
+        /* The falls that an earlier run has logged still count. */
+        flaps = !deliberate && port_is_flapping(port, unix_now()) ? flaps : 0;
     }
     history->logged_at = now;
     mark_change(builder->engine->fabric, port, flaps + (draft->fell && !deliberate));

@@ -1,6 +1,7 @@
 #include "backend/fabric/port.h"
 #include "backend/fabric/records.h"
 #include "backend/jobs/explore/explorer.h"
+#include "backend/jobs/watch.h"
 
 /* Answers that keep contradicting each other must not keep a survey going for ever. */
 #define MAX_LINK_CHANGES 3
@@ -15,6 +16,17 @@ static void about_to_change(Survey *survey, Port *port)
     event_builder_note_port(survey->explorer->engine, &survey_root(survey)->trigger, port);
 }
 
+/* The SM is given time from now on, though the event may come later, or be that of a whole switch.
+ */
+static void note_training(PortFacts *facts)
+{
+    uint32_t now = unix_now();
+
+    if (now >= facts->changed_at + FLAP_QUIET_SECONDS)
+        facts->flaps = 0;
+    facts->changed_at = now;
+}
+
 void port_update(Survey *survey, Port *port, const PortFacts *facts)
 {
     if (port_facts_equal(&port->facts, facts))
@@ -22,7 +34,12 @@ void port_update(Survey *survey, Port *port, const PortFacts *facts)
     about_to_change(survey, port);
     if (port->facts.phys != facts->phys || !port->facts.state != !facts->state)
         fabric_outdate_records(fabric_of(survey), port);
+
+    bool has_trained = port->facts.state < STATE_INIT && facts->state >= STATE_INIT;
     port->facts = *facts;
+    if (has_trained && fabric_of(survey)->status.discovered &&
+        watch_is_started(survey->explorer->engine))
+        note_training(&port->facts);
     fabric_touch_port(fabric_of(survey), port);
 }
 
