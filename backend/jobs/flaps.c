@@ -24,7 +24,7 @@ void flaps_note_event(Fabric *fabric, const Event *event)
         port->facts.changed_at = time;
         fabric_touch_port(fabric, port);
     }
-    for (unsigned i = 0; i < 2 && ends_flapping(event); i++) {
+    for (unsigned i = 0; i < 2 && !port && ends_flapping(event); i++) {
         if (ends[i] && ends[i]->facts.flaps && ends[i]->facts.changed_at <= time) {
             ends[i]->facts.flaps = 0;
             fabric_touch_port(fabric, ends[i]);

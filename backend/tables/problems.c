@@ -129,11 +129,12 @@ static void fill_ack_time(Cell *cell, const void *row, Subnet *subnet, int which
     cell_number(cell, (uint64_t)G_STRUCT_MEMBER(int64_t, row, which) * G_USEC_PER_SEC);
 }
 
+/* By its short label in the console. From the shell, `acks` reads no fabric. */
 static void fill_ack_name(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const Ack *ack = row;
     const char *name = which == AT ? ack->node : ack->peer;
-    const Node *node = subnet->fabric
+    const Node *node = subnet->stays_current && subnet->fabric
                            ? fabric_node(subnet->fabric, which == AT ? ack->guid : ack->peer_guid)
                            : NULL;
 

@@ -80,6 +80,8 @@ def test_the_console_lists_the_latest_and_filters_all(console, small_dump):
     screen.wait_for("leaf10")
     screen.command("events")
     screen.wait_for("latest 5000 of 12000 lines")
+    screen.wait_for("event11999")
+    screen.press("g")
     screen.wait_for("event7000")
     screen.command("events event17.")
     screen.wait_for(r"poll .* event17\.")
