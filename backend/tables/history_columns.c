@@ -2,11 +2,6 @@
 
 enum { NEAR, FAR };
 
-static void fill_time(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_number(cell, ((const HistoryRow *)row)->time);
-}
-
 static void fill_node(Cell *cell, const void *data, Subnet *subnet, int which)
 {
     const HistoryRow *row = data;
@@ -21,20 +16,6 @@ static void fill_guid(Cell *cell, const void *data, Subnet *subnet, int which)
     cell_number(cell, row->node ? row->node->guid : 0);
 }
 
-static void fill_port(Cell *cell, const void *data, Subnet *subnet, int which)
-{
-    const HistoryRow *row = data;
-
-    if (row->port >= 0)
-        cell_number(cell, row->port);
-}
-
-/* `which` is the member's offset. */
-static void fill_text(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    cell_text(cell, G_STRUCT_MEMBER(const char *, row, which));
-}
-
 static Port *port_of_change(const void *data, Subnet *subnet)
 {
     const HistoryRow *row = data;
@@ -44,16 +25,18 @@ static Port *port_of_change(const void *data, Subnet *subnet)
 }
 
 static const Column columns[] = {
-    {"time", "TIME", "When it was noticed", COLUMN_TIME, fill_time, .largest_first = true},
+    {"time", "TIME", "When it was noticed", COLUMN_TIME, MEMBER(HistoryRow, time),
+     .largest_first = true},
     {"node", "NODE", "The node, as it is called now", COLUMN_NAME, fill_node, NEAR},
     {"node_guid", "NODE GUID", "Its GUID", COLUMN_GUID, fill_guid},
-    {"port", "PORT", "Its port, unless the change is to the node", COLUMN_NUMBER, fill_port},
+    {"port", "PORT", "Its port, unless the change is to the node", COLUMN_NUMBER,
+     MEMBER(HistoryRow, port)},
     {"peer", "PEER", "The node that was at the other end, or had last been", COLUMN_NAME, fill_node,
      FAR},
     {"column", "COLUMN", "What changed: a column of ports or nodes, `presence` or `problem`",
-     COLUMN_TEXT, fill_text, offsetof(HistoryRow, column)},
-    {"from", "FROM", "Its last known value", COLUMN_TEXT, fill_text, offsetof(HistoryRow, from)},
-    {"to", "TO", "Its new value", COLUMN_TEXT, fill_text, offsetof(HistoryRow, to)},
+     COLUMN_TEXT, MEMBER(HistoryRow, column)},
+    {"from", "FROM", "Its last known value", COLUMN_TEXT, MEMBER(HistoryRow, from)},
+    {"to", "TO", "Its new value", COLUMN_TEXT, MEMBER(HistoryRow, to)},
     {0},
 };
 

@@ -83,7 +83,10 @@ def dating_lag(lab, folder, number):
 
 def watcher(bench, lab, folder):
     def size():
-        return sum(path.stat().st_size for path in folder.iterdir() if "-journal" not in path.name)
+        """Of the store's rows and the journal: a page of the file would scale up to 3 MB."""
+        with contextlib.closing(sqlite3.connect(folder / "fabric.db", timeout=30)) as database:
+            (rows,), = database.execute("SELECT sum(pgsize - unused) FROM dbstat")
+        return rows + journal.stat().st_size
 
     seconds = 2 if bench.quick else 120
     process = lab.popen(IBCONSOLE, "events", "--follow", stdout=subprocess.DEVNULL,
