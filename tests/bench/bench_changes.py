@@ -28,15 +28,25 @@ def use_own_state(bench, hosts):
 
 
 def from_the_shell(bench, lab, repeat):
+    """Without an SM no link becomes Active, for which `enable` and its like give status 1."""
     lines = [DISCOVERY, DRY_RUN, *ROUND]
     commands = ([IBCONSOLE, *line.split(), "--yes"] for line in lines)
-    return dict(zip(lines, bench.side_by_side(lab, *commands, repeat=repeat)))
+    return dict(zip(lines, bench.side_by_side(lab, *commands, status=(0, 1), repeat=repeat)))
 
 
 def stock_tool(bench, lab):
     """The cost of a disable, at a port of the switch that is one hop away."""
     commands = (["ibportstate", "-D", "0,1", PORT, word] for word in ("disable", "enable"))
     return bench.side_by_side(lab, *commands)[0]
+
+
+def wait_for_rest(console):
+    """Or the next command would be charged for judging and storing what this one has changed."""
+    for _ in range(20):
+        cpu = console.cpu_seconds()
+        console.read(0.3)
+        if console.cpu_seconds() - cpu < 0.03:
+            return
 
 
 def until_recorded(lab, console, keys, ports=1):
@@ -50,7 +60,7 @@ def until_recorded(lab, console, keys, ports=1):
         assert time.perf_counter() < start + 120, f"{keys} had no outcome"
         console.read(0.001)
     elapsed = time.perf_counter() - start
-    console.read(0.1)
+    wait_for_rest(console)
     return elapsed * 1000
 
 

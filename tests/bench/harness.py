@@ -104,11 +104,13 @@ class Bench:
         return None
 
     def once(self, fabric, *command, status=0):
-        """The whole process's cost, its output thrown away. A `status` of None takes any."""
+        """The whole process's cost, its output thrown away. `status` may be several, or None."""
         peak = self.folder / "peak"
         start = time.perf_counter()
-        fabric.run("/usr/bin/time", "-q", "-f", "%M", "-o", peak, *command,
-                   stdout=subprocess.DEVNULL, status=status, timeout=3600)
+        several = isinstance(status, tuple)
+        done = fabric.run("/usr/bin/time", "-q", "-f", "%M", "-o", peak, *command, timeout=3600,
+                          stdout=subprocess.DEVNULL, status=None if several else status)
+        assert not several or done.returncode in status, done.stderr
         return Cost(time.perf_counter() - start, int(peak.read_text()) / 1024)
 
     def side_by_side(self, fabric, *commands, status=0, repeat=None):

@@ -16,9 +16,14 @@
 
 #define TRIM_SECONDS 10
 
-static gboolean trim(void *unused)
+void heap_trim(void)
 {
     malloc_trim(0);
+}
+
+static gboolean trim(void *unused)
+{
+    heap_trim();
     return G_SOURCE_CONTINUE;
 }
 

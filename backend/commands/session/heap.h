@@ -3,8 +3,9 @@
 
 #include "backend/fabric/fabric.h"
 
-/* For a run that stays. From now on, what a past picture or a large reading took and has freed goes
- * back to the system. */
+/* For a run that stays. What a past picture or a large reading took and has freed goes back to the
+ * system: now, and every few seconds from now on. */
+void heap_trim(void);
 void heap_keep_trimming(void);
 
 /* The rest is for a run that answers one question and ends. On a large fabric, a quarter of its

@@ -336,7 +336,9 @@ Subnet *session_open_past(Session *session, int64_t time, GError **error)
 
 void session_show(Session *session, Subnet *subnet)
 {
-    if (session->subnet != session->present && session->subnet != subnet)
+    if (session->subnet != session->present && session->subnet != subnet) {
         subnet_free(session->subnet);
+        heap_trim();
+    }
     session->subnet = subnet;
 }
