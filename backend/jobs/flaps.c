@@ -5,12 +5,14 @@
 #include "backend/jobs/store_writer.h"
 #include "backend/store/journal.h"
 
-/* While a link flaps, its falls and returns are logged as that. */
+/* While a link flaps, its falls and returns are logged as that. Those that nobody watched are not,
+ * and have no incident. */
 static bool ends_flapping(const Event *event)
 {
-    return event->kind == EVENT_LINK_VERIFIED || event->kind == EVENT_LINK_DOWN ||
-           event->kind == EVENT_LINK_UP || event->kind == EVENT_LINK_BOUNCED ||
-           event->kind == EVENT_PORT_DISABLED;
+    return event->kind == EVENT_LINK_VERIFIED ||
+           (event->incident &&
+            (event->kind == EVENT_LINK_DOWN || event->kind == EVENT_LINK_UP ||
+             event->kind == EVENT_LINK_BOUNCED || event->kind == EVENT_PORT_DISABLED));
 }
 
 void flaps_note_event(Fabric *fabric, const Event *event)

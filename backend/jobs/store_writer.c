@@ -353,7 +353,7 @@ static void check(void *data)
 
     if (writer->engine->stopping)
         return;
-    if (!writer->folder && !writer->is_busy && may_read_again(writer))
+    if ((!writer->folder || writer->done) && !writer->is_busy && may_read_again(writer))
         find_folder(writer);
     go_on(writer, false);
     engine_after(writer->engine, CHECK_MS, check, writer);

@@ -58,6 +58,7 @@ def test_a_change_whose_intent_is_not_on_disk_is_not_made(lab, start, gate):
     with held(gate, screen, "disable node00005 --yes") as sync:
         sync.write("!")
     screen.wait_for("cannot be recorded is not made")
+    wait_until(lambda: events(lab, "change_result"), "the result that follows the intent")
     assert not lab.sets()
 
 

@@ -193,18 +193,37 @@ def test_a_restart_does_not_end_a_high_ber(start_lab, watch):
     assert problem_events("high_ber") == ["problem"]
 
 
-def test_flapping_that_a_reset_has_ended_is_not_recalled(lab, watch):
-    watcher = watch(lab)
+def flap(lab):
     for falls in range(1, 4):
         lab.do("unplug", LEAF, PORT)
         wait_until(lambda: linked_history(lab).count(0) == falls, "the fall")
         plug(lab)
         wait_until(lambda: linked_history(lab).count(1) == falls, "the return")
     wait_for_event("^flapping", "kind=problem")
+
+
+def test_flapping_that_a_reset_has_ended_is_not_recalled(lab, watch):
+    watcher = watch(lab)
+    flap(lab)
     lab.ibconsole("reset", LEAF, PORT, "--yes", status=0)
     wait_for_event("^flapping has ended", "kind=problem_ended")
     watcher.stop()
     assert lab.ibconsole.json("problems", "kind=flapping", "--interval", "0.1s") == []
+
+
+def test_a_fall_that_nobody_watched_does_not_end_flapping(lab, watch):
+    watcher = watch(lab)
+    flap(lab)
+    watcher.stop()
+    lab.do("unplug", LEAF, PORT)
+    watcher = watch(lab)
+    wait_for_event("link down .unwatched", "kind=link_down")
+    watcher.stop()
+    plug(lab)
+    watcher = watch(lab)
+    wait_for_event("link up .unwatched", "kind=link_up")
+    watcher.stop()
+    assert len(lab.ibconsole.json("problems", "kind=flapping", "--interval", "0.1s", status=1)) == 1
 
 
 def test_a_switch_that_returns_is_not_stuck_at_once(lab, watch):

@@ -373,12 +373,12 @@ static void intent_recorded(GError *error, void *data)
 {
     Job *job = data;
 
+    *logged(job, job->step) = false; /* the intent has been shown, so a result must follow */
     if (stops_unrecorded(job, error))
         return;
 
     g_autoptr(Event) event = intent_event(job);
     audit_log(event, engine_fabric_name(job->engine));
-    *logged(job, job->step) = false;
     job->announced = job->step;
     resume(job, take_step);
 }

@@ -236,6 +236,11 @@ void shared_records_save(Engine *engine, Finished *then, void *data)
     engine_run_beside(engine, write_file, file_written, shared);
 }
 
+bool shared_records_is_saving(Engine *engine)
+{
+    return shared_records_of(engine)->save.records;
+}
+
 typedef struct {
     SharedRecords *shared;
     LockWait wait;

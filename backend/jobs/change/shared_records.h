@@ -26,6 +26,7 @@ bool shared_records_is_busy(const GError *error);
 /* Stores what was done to the records under the lock, and calls `then` when it is on disk. Readers
  * get the file's records meanwhile, since the edits are forgotten if it fails. */
 void shared_records_save(Engine *engine, Finished *then, void *data);
+bool shared_records_is_saving(Engine *engine);
 
 RecordedPort port_to_record(const Port *port);
 

@@ -160,6 +160,8 @@ static void look(void *data)
         end(NULL, timed);
     } else if (left_ms > 0 && !timed->engine->stopping) {
         timed->timer = engine_after(timed->engine, MIN(left_ms, LOOK_INTERVAL_MS), look, timed);
+    } else if (shared_records_is_saving(timed->engine)) {
+        timed->timer = engine_after(timed->engine, LOOK_INTERVAL_MS, look, timed); /* a `keep`? */
     } else {
         shared_records_add_reverts(timed->engine, record, timed->reverts);
         change_plan(timed->engine, &timed->intent, timed->reverts, planned, timed);
