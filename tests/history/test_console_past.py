@@ -104,6 +104,14 @@ def test_a_row_of_history_leads_to_its_moment_and_the_list_stays(lab, console):
     assert "Active → Down" not in screen.text()
 
 
+def test_cables_in_the_past_say_why_they_are_not_ranked(lab, console):
+    screen = live_console(lab, console)
+    screen.command("at now")
+    screen.wait_for(PAST)
+    screen.press("7")
+    screen.wait_for("unranked: history has no BER")
+
+
 def test_a_timed_change_reverts_while_the_past_is_shown(lab, console):
     screen = live_console(lab, console)
     screen.command(f"disable {LEAF} 5 --for 5s --yes")

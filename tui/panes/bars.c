@@ -120,7 +120,9 @@ void state_line_draw(Screen *screen, Pen pen)
     if (marks)
         pen_printf(&pen, STYLE_MARKED, " %u marked ", marks);
     draw_narrowing(view, &pen, " ", " ");
-    if (view->unranked)
+    if (view->unranked && view->subnet->past)
+        pen_text(&pen, STYLE_DIM, " unranked: history has no BER, light or traffic ");
+    else if (view->unranked)
         pen_printf(&pen, STYLE_DIM, " no figure for %u of %u links ", view->unranked,
                    view->rows->len);
     if (view->type->legend)
