@@ -26,6 +26,7 @@ backend_sources += files(
   'port_disabled.c',
   'port_note.c',
   'port_physical.c',
+  'port_summary.c',
   'ports.c',
   'problem_scope.c',
   'problems.c',

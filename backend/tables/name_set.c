@@ -80,22 +80,34 @@ static bool add_line(NameSet *set, char *line, GError **error)
     return add_list(set, whole ? g_strstrip(whole) : NULL, g_strdelimit(line, " \t\"", ','), error);
 }
 
-/* A pipe can be read only once, and each fabric of a run makes a filter of its own. */
+/* By path. A pipe can be read only once, and each fabric and view makes a filter of its own. */
+static GHashTable *piped;
+
+static gboolean is_named_in(void *path, void *file, void *line)
+{
+    g_autofree char *word = g_strconcat("@", path, NULL);
+
+    return strstr(line, word) != NULL;
+}
+
+void name_set_forget_pipes(const char *line)
+{
+    if (piped)
+        g_hash_table_foreach_remove(piped, is_named_in, (void *)line);
+}
+
 static TextFile *read_names(const char *path, GError **error)
 {
-    static GHashTable *piped; /* by path */
-
     if (!g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return text_file_read(path, MAX_FILE_BYTES, error);
     if (!piped)
-        piped = g_hash_table_new(g_str_hash, g_str_equal);
+        piped =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)text_file_free);
 
-    TextFile *file =
-        g_hash_table_lookup(piped, path) ?: text_file_read(path, MAX_FILE_BYTES, error);
-    if (!file)
-        return NULL;
-    g_hash_table_insert(piped, file->path, file);
-    return text_file_copy(file);
+    TextFile *file = g_hash_table_lookup(piped, path);
+    if (!file && (file = text_file_read(path, MAX_FILE_BYTES, error)))
+        g_hash_table_insert(piped, file->path, file);
+    return file ? text_file_copy(file) : NULL;
 }
 
 static bool add_file(NameSet *set, const char *path, GError **error)

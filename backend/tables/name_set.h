@@ -13,6 +13,9 @@ NameSet *name_set_new(const char *text, bool exact, GError **error);
 void name_set_free(NameSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NameSet, name_set_free)
 
+/* What a pipe gave is kept for later sets, until a command line names it again. */
+void name_set_forget_pipes(const char *line);
+
 /* Its names are in folded case. A list is any but a single name. */
 const GPtrArray *name_set_names(const NameSet *set);
 bool name_set_is_exact(const NameSet *set);

@@ -69,12 +69,12 @@ static const char *sm_state_name(unsigned state)
     return state < G_N_ELEMENTS(names) ? names[state] : NULL;
 }
 
-/* If several of its ports run one, the master counts. */
+/* If several of its ports run one, the master counts, and else one that is silent. */
 static void fill_sm(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     FOR_EACH_END_PORT((const Node *)row, port)
-        if (node_is_present(row) && port_runs_sm(port) && port->facts.sm_state &&
-            cell->number != SM_MASTER)
+        if (node_is_present(row) && port_runs_sm(port) && cell->number != SM_MASTER &&
+            (port->facts.sm_state == SM_MASTER || port->facts.sm_state > cell->number))
             cell_number(cell, port->facts.sm_state);
 }
 
@@ -96,10 +96,10 @@ static const Column node_columns[] = {
      MEMBER(Node, facts.system_guid)},
     {"vendor_id", "VENDOR", "The vendor's ID", COLUMN_NUMBER, fill_id, VENDOR},
     {"device_id", "DEVICE", "The device's ID", COLUMN_NUMBER, fill_id, DEVICE},
-    {"sm", "SM", "The state of the subnet manager that it runs", COLUMN_CHOICE, fill_sm,
-     .choices = sm_state_name, .needs = NEEDS(SM_STATE), .not_in_details = true},
     {"last_read", "LAST READ", "When it last answered", COLUMN_TIME, fill_seconds,
      offsetof(Node, facts.read_at)},
+    {"sm", "SM", "The state of the subnet manager that it runs", COLUMN_CHOICE, fill_sm,
+     .choices = sm_state_name, .needs = NEEDS(SM_STATE), .not_in_details = true},
     {0},
 };
 

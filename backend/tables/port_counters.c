@@ -109,37 +109,6 @@ static void fill_saturated(Cell *cell, const void *row, Subnet *subnet, int whic
     cell->tone = TONE_WARNING;
 }
 
-static void fill_saturated_count(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const PortCounters *counters = port_counters(row);
-
-    if (counters && counters->status == READING_GOOD)
-        cell_number(cell, __builtin_popcount(counters->saturated));
-}
-
-static void fill_answered(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    if (port_counters(row))
-        cell_number(cell, port_counters(row)->status == READING_GOOD);
-}
-
-/* Unknown while one end is unread, or the sum would leap when that end answers again. */
-static void fill_link_errors(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const PortCounters *ends[] = {port_counters(row), port_counters(port_last_peer(row))};
-    uint64_t sum = 0;
-
-    for (unsigned i = 0; i < 2; i++) {
-        if (!ends[i] || reading_failed(ends[i]->status))
-            return;
-        for (Counter counter = 0; counter < ERROR_COUNTERS; counter++)
-            if (counter_info[counter].per_hour && ends[i]->known & COUNTER_BIT(counter))
-                sum += counters_total(ends[i], counter);
-    }
-    if (ends[0]->status == READING_GOOD || ends[1]->status == READING_GOOD)
-        cell_number(cell, sum);
-}
-
 static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const PortCounters *counters = port_counters(row);
@@ -213,14 +182,6 @@ const Column port_counter_columns[] = {
      TRAFFIC(MEASURE_ERRORS)},
     EACH_COUNTER(TOTAL){"saturated", "SATURATED", "The counters that are stuck at their maximum",
                         COLUMN_TEXT, fill_saturated, .needs = NEEDS(COUNTERS)},
-    {"saturated_count", "SATURATED COUNT", "How many those are", COLUMN_NUMBER,
-     fill_saturated_count, .needs = NEEDS(COUNTERS), .not_in_details = true},
-    {"link_errors", "LINK ERRORS",
-     "Both ends' error counters that can make a problem, summed without the baseline",
-     COLUMN_NUMBER, fill_link_errors, .largest_first = true, .needs = NEEDS(COUNTERS),
-     .not_in_details = true},
-    {"answered", "ANSWERED", "Whether the counters could be read", COLUMN_FLAG, fill_answered,
-     .needs = NEEDS(COUNTERS), .not_in_details = true},
     {"counters_note", "NOTE", "Why there are no counters, or what they count from", COLUMN_TEXT,
      fill_note, .needs = NEEDS(COUNTERS)},
     {"counters_read", "READ", "When the counters were read", COLUMN_TIME, fill_read_at,
@@ -261,7 +222,7 @@ static GPtrArray *collect_link_ends(Subnet *subnet)
 const Table counters_table = {
     .name = "counters",
     .help = "Each end of a link, and each switch port that has had one",
-    .columns = {port_columns, port_counter_columns, rate_columns},
+    .columns = {port_columns, port_counter_columns, rate_columns, port_summary_columns},
     .text_columns = "node,port,peer,xmit_bytes,rcv_bytes,xmit_wait,symbol_errors,link_recoveries,"
                     "link_downed,rcv_errors,xmit_discards,counters_note",
     .data_columns =
@@ -276,7 +237,7 @@ const Table counters_table = {
 const Table traffic_table = {
     .name = "traffic",
     .help = "Each link that is up, with its rates",
-    .columns = {port_columns, port_counter_columns, rate_columns},
+    .columns = {port_columns, port_counter_columns, rate_columns, port_summary_columns},
     .text_columns = "node,port,peer,peer_port,throughput,share,congestion,error_rate",
     .collect = collect_links,
     .port = port_of_row,

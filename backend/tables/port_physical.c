@@ -277,7 +277,8 @@ static GPtrArray *collect_cages(Subnet *subnet)
 const Table cables_table = {
     .name = "cables",
     .help = "Each end of each cable, with or without a link",
-    .columns = {port_columns, port_physical_columns, port_disabled_columns, port_counter_columns},
+    .columns = {port_columns, port_physical_columns, port_disabled_columns, port_counter_columns,
+                port_summary_columns},
     .text_columns = "node,port,peer,peer_port,cable_type,cable_length,cable_part,cable_serial,"
                     "cable_temperature,rx_power,raw_ber,symbol_ber,down_reason",
     .data_columns = "node,node_guid,port,label,peer,peer_guid,peer_port,cable_type,cable_vendor,"

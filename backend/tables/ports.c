@@ -4,7 +4,6 @@
 #include "backend/fabric/port.h"
 
 enum { SUPPORTED, ENABLED };
-enum { IN_GIGABITS, IN_BYTES };
 
 static const void *node_of(const void *row, Subnet *subnet)
 {
@@ -115,32 +114,12 @@ static void fill_note(Cell *cell, const void *row, Subnet *subnet, int which)
     port_note(cell, row, subnet);
 }
 
-static void fill_up(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = row;
-
-    if (port->facts.state || port->facts.phys)
-        cell_number(cell, port_is_up(port));
-}
-
-static void fill_degraded(Cell *cell, const void *row, Subnet *subnet, int which)
-{
-    const Port *port = row;
-
-    if (port->peer && port->facts.speeds_supported && port->peer->facts.speeds_supported)
-        cell_number(cell, port_could_be_speed(port) || port_could_be_width(port));
-}
-
-static void fill_capacity(Cell *cell, const void *row, Subnet *subnet, int which)
+static void fill_gbps(Cell *cell, const void *row, Subnet *subnet, int which)
 {
     const PortFacts *facts = &((const Port *)row)->facts;
     double bits = rate_bits_per_second(facts->width, facts->speed);
 
-    if (bits <= 0 || facts->speed_uncertain)
-        return;
-    if (which == IN_BYTES)
-        cell_number(cell, (uint64_t)(bits / 8 + 0.5));
-    else
+    if (bits > 0 && !facts->speed_uncertain)
         cell_real(cell, (double)(int64_t)(bits / 1e8 + 0.5) / 10);
 }
 
@@ -190,17 +169,12 @@ const Column port_columns[] = {
     {"lmc", "LMC", "The port owns 2^LMC LIDs", COLUMN_NUMBER, fill_lmc},
     {"state", "STATE", "The logical state", COLUMN_CHOICE, fill_state, .choices = port_state_name},
     {"phys", "PHYS", "The physical state", COLUMN_CHOICE, fill_phys, .choices = phys_state_name},
-    {"up", "UP", "Whether the link is physically up", COLUMN_FLAG, fill_up, .not_in_details = true},
     {"width", "WIDTH", "The link's width", COLUMN_CHOICE, fill_port_width, .choices = width_name},
     {"speed", "SPEED", "The link's speed", COLUMN_CHOICE, fill_port_speed, .choices = speed_name},
     {"fdr10", "FDR10", "How the port stands to FDR10; read for every port only when named",
      COLUMN_CHOICE, MEMBER(Port, facts.fdr10), .choices = fdr10_name, .needs = NEEDS(FDR10)},
     {"gbps", "GBPS", "Gigabits of data a second that the link carries each way", COLUMN_REAL,
-     fill_capacity, IN_GIGABITS},
-    {"capacity", "CAPACITY", "The same in bytes a second", COLUMN_NUMBER, fill_capacity, IN_BYTES,
-     .not_in_details = true},
-    {"degraded", "DEGRADED", "Whether both ends support a better width or speed", COLUMN_FLAG,
-     fill_degraded, .not_in_details = true},
+     fill_gbps},
     {"could_be", "COULD BE", "The better width, speed or both that both ends support", COLUMN_TEXT,
      fill_could_be},
     {"widths_supported", "WIDTHS SUPPORTED", "The widths that the port supports", COLUMN_TEXT,
@@ -276,7 +250,8 @@ Port *port_of_row(const void *row, Subnet *subnet)
 const Table ports_table = {
     .name = "ports",
     .help = "Each external port of a switch, and each port of an adapter or router that is reached",
-    .columns = {port_columns, port_disabled_columns, port_counter_columns, port_physical_columns},
+    .columns = {port_columns, port_disabled_columns, port_counter_columns, port_summary_columns,
+                port_physical_columns},
     .text_columns = "node,port,lid,state,phys,width,speed,peer,peer_port,note",
     .data_columns = "node,node_guid,type,port,lid,state,phys,width,speed,fdr10,could_be,peer,"
                     "peer_guid,peer_port,note",
@@ -287,7 +262,7 @@ const Table ports_table = {
 const Table links_table = {
     .name = "links",
     .help = "Each link that is up, once: from its switch end, or from the lower GUID",
-    .columns = {port_columns, port_disabled_columns, port_counter_columns},
+    .columns = {port_columns, port_disabled_columns, port_counter_columns, port_summary_columns},
     .more_columns = link_physical_columns,
     .text_columns = "node,port,peer,peer_port,state,width,speed,note",
     .data_columns = "node,node_guid,port,lid,state,width,speed,could_be,peer,peer_guid,peer_port,"

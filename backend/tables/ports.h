@@ -11,7 +11,7 @@ extern const Table cables_table; /* rows are Ports */
 
 /* Their columns, for any table whose rows are Ports. */
 extern const Column port_columns[], port_counter_columns[], port_disabled_columns[],
-    port_physical_columns[];
+    port_physical_columns[], port_summary_columns[];
 extern const Column node_physical_columns[];
 
 /* The same as a port's, but each number is that of the link's worse end. */

@@ -66,7 +66,7 @@ typedef struct Table {
     const char *help; /* what a row is */
 
     /* Arrays that each end with an entry of zeros; then NULL. */
-    const Column *columns[5];
+    const Column *columns[6];
     const Column *(*more_columns)(void); /* one more, which is made at run time; may be NULL */
     const char *text_columns;            /* the default for people: "node,port,state" */
     const char *data_columns; /* the default for JSON and CSV; if NULL, all of the first array */

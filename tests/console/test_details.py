@@ -1,4 +1,6 @@
 """The details pane and its preview on a small screen, and what an empty view says."""
+import os
+
 import pytest
 
 LEAF = "pod00-leaf01"
@@ -75,3 +77,34 @@ def test_counters_of_a_node_that_has_gone_are_unknown_not_unsupported(lab, small
 def test_the_map_has_its_legend_on_a_small_screen(small):
     small.press("6")
     small.wait_for("x disabled +! problem")
+
+
+def test_an_event_loses_only_the_names_of_its_link(lab, console):
+    lab.ibconsole("verify", "node00005", "--interval", "0.2s", status=0)
+    screen = console(env=lab.env, size=(200, 100))
+    screen.wait_for("16 hosts .*traps live")
+    screen.command(f"jump {LEAF} 2")
+    screen.command("log off")
+    screen.command("details on")
+    screen.wait_for(r"History *\n.*passed a watch")
+
+
+@pytest.mark.parametrize("order", ["", "--sort -time"])
+def test_events_open_at_the_latest(lab, console, order):
+    for host in "node00005", "node00009":
+        lab.ibconsole("disable", host, "--yes", status=0)
+    screen = console(env=lab.env, size=(160, 30))
+    screen.wait_for("traps live")
+    screen.command(f"events kind=change {order}")
+    screen.wait_for("Cables +events +kind=change")
+    screen.wait_selected("disable .*node00009")
+
+
+def test_a_pipe_is_read_for_each_command_that_names_it(lab, console, tmp_path):
+    os.mkfifo(tmp_path / "hosts")
+    screen = console(env=lab.env, cwd=tmp_path)
+    screen.wait_for("16 hosts")
+    for host in "node00005", "node00009":
+        screen.command("nodes @hosts")
+        (tmp_path / "hosts").write_text(host)
+        screen.wait_selected(host)

@@ -1,6 +1,8 @@
 """What `export prometheus` tells beyond counters, its lean form and its filter."""
 import time
 
+import pytest
+
 from support.lab import Lab
 from support.metrics import RAILS, Metrics
 from support.program import run
@@ -96,3 +98,16 @@ def test_mistakes_and_what_a_dump_cannot_tell(saved, tmp_path):
     for unknown in "sm_masters", "link_errors", "data_timestamp_seconds":
         assert not metrics.find(unknown)
     assert not metrics.find("problems", kind="no_sm")
+
+
+def test_a_link_with_one_end_unread_or_saturated():
+    with Lab("fattree:8x1:NDR") as lab:
+        lab.do_all([f"ber {LEAF} 2 effective=1e-9", "registers node00005 silent",
+                    f"counters {LEAF} 3 symbol_errors=65535", "pma node00006 basic",
+                    "counters node00006 1 symbol_errors=65535"])
+        lean, _ = export(lab.ibconsole, "--lean", "-t", "50", status=None)
+        stuck = lab.ibconsole("links", "node00006", "--columns", "link_errors").stdout
+    assert lean.value("link_effective_ber", node=LEAF, port=2) == pytest.approx(1e-9, rel=0.1)
+    assert lean.value("link_errors", node=LEAF, port=2) == 0
+    assert lean.value("link_errors", node=LEAF, port=3) is None
+    assert stuck.split()[-1] == ">=131070"

@@ -84,3 +84,10 @@ def test_a_full_disk_is_an_error(saved):
 def test_a_port_that_would_not_be_read_makes_the_listing_partial(lab):
     lab.do("fault patch at=4 bytes=800c attribute=PortInfo node=node00002")
     assert "node00002 [1]: no answer" in lab.ibconsole("ports", status=3).stderr
+
+
+@pytest.mark.parametrize("command, last, place", [
+    ("ports", "counters_read", 57), ("links", "counters_read", 57), ("nodes", "last_read", 13)])
+def test_the_columns_of_0_1_0_keep_their_places(saved, command, last, place):
+    header = saved(command, "--columns", "all", "--format", "csv").stdout.partition("\n")[0]
+    assert header.split(",").index(last) + 1 == place

@@ -2,6 +2,7 @@
 
 #include "backend/commands/command.h"
 #include "backend/subnet/require.h"
+#include "backend/tables/name_set.h"
 #include "tui/panes/prompt.h"
 #include "tui/views/view.h"
 
@@ -12,8 +13,10 @@ static GPtrArray *complete_command(const char *line, size_t *start, void *screen
 
 static void run_command(const char *line, void *screen)
 {
-    if (line && *line)
-        command_run_line(((Screen *)screen)->session, line);
+    if (!line || !*line)
+        return;
+    name_set_forget_pipes(line);
+    command_run_line(((Screen *)screen)->session, line);
 }
 
 void prompt_for_command(Screen *screen, const char *initial)

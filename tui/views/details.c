@@ -113,11 +113,15 @@ static const char *event_text(const Event *event, const Port *port, const Fabric
         (near != port && near != port->peer))
         return event->text;
 
-    Label name = port_label(near);
-    const char *colon = g_str_has_prefix(event->text, name.text)
-                            ? strstr(event->text + strlen(name.text), ": ")
-                            : NULL;
-    return colon ? colon + strlen(": ") : event->text;
+    Label far[] = {{""}, port_label(near->peer), node_label(near->peer->node)};
+    for (size_t i = 0; i < G_N_ELEMENTS(far); i++) {
+        g_autofree char *names =
+            g_strconcat(port_label(near).text, i ? " to " : "", far[i].text, ": ", NULL);
+
+        if (g_str_has_prefix(event->text, names))
+            return event->text + strlen(names);
+    }
+    return event->text;
 }
 
 static void add_events(View *view, const char *heading, const Port *port, const GPtrArray *events,

@@ -26,6 +26,7 @@ typedef struct {
     Table table; /* the next three are for copied rows */
     Column *columns;
     GStringChunk *strings;
+    bool was_sorted; /* by its command */
 } Result;
 
 static void fill_kept(Cell *cell, const void *row, Subnet *subnet, int which)
@@ -123,7 +124,7 @@ static void build(View *view)
                                      result->columns && ((KeptRow *)rows->pdata[i])->only_about});
     }
     /* A list in order of time opens at the latest. */
-    if (!view->query->sort && view_row_time(view, view_row(view, 0)))
+    if (!result->was_sorted && !view->query->sort && view_row_time(view, view_row(view, 0)))
         view->home = view->rows->len;
 }
 
@@ -161,6 +162,7 @@ View *result_view_new(Screen *screen, const Query *query, const GPtrArray *rows)
     const Table *table = query->table;
     View *view = view_new(screen, rows_outlive_command(table) ? &live_view : &kept_view, result);
 
+    result->was_sorted = query->sort;
     result->rows = g_ptr_array_sized_new(rows->len);
     if (rows_outlive_command(table)) {
         for (unsigned i = 0; i < rows->len; i++)

@@ -18,6 +18,7 @@ typedef struct {
     const char *is;     /* if set, the sample says whether the cell has this choice */
     const char *labels; /* beyond those of its subject: see label_columns() */
     bool skips_zero, is_not_lean;
+    bool either_end; /* if a link's cell is unknown, that of the end that was read will do */
 } Metric;
 
 #define RATE_HELP "What the link can carry in one direction."
@@ -41,7 +42,7 @@ static const Metric metrics[] = {
     {OF_LINKS, "link_rcv_bytes_total", "Bytes from peer to node.", "rcv_bytes"},
     {OF_LINKS, "link_effective_ber",
      "The worse end's bit error rate after correction, unless it is 0.", "effective_ber",
-     .skips_zero = true},
+     .skips_zero = true, .either_end = true},
 
     {OF_PORTS, "port_up", "Whether the link is physically up.", "up"},
     {OF_PORTS, "port_active", "Whether the port is Active, and so can carry data.", "state",
@@ -88,6 +89,15 @@ static const char *sample_text(const Metric *metric, const Column *column, Cell 
     return cell_value_text(column, cell);
 }
 
+static void fill_from_either_end(const Metric *metric, const Port *port, Subnet *subnet, Cell *cell)
+{
+    const Column *column = table_column(&ports_table, metric->column, NULL);
+
+    column_fill(column, port, subnet, cell);
+    if (!cell->known && port->peer)
+        column_fill(column, port->peer, subnet, cell);
+}
+
 /* The format wants all samples of a metric together, whichever subnet they are of. */
 static void write_metric(FILE *out, const Subjects *subnets, unsigned count, const Metric *metric)
 {
@@ -102,6 +112,9 @@ static void write_metric(FILE *out, const Subjects *subnets, unsigned count, con
             Cell cell;
 
             column_fill(column, subject->row, each->subnet, &cell);
+            if (!cell.known && metric->either_end)
+                fill_from_either_end(metric, subject->row, each->subnet, &cell);
+
             const char *sample = sample_text(metric, column, &cell);
             if (!sample)
                 continue;
