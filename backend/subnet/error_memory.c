@@ -281,13 +281,15 @@ static void add_ports(ErrorMemory *memory, SaveRequest *save, bool is_last)
             PortCounters *counters = &node->counters[port->number - 1];
             PortKey key = {node->guid, port->number};
 
+            /* A write that changes nothing still copies the page, while a forked writer runs. */
             if (counters->is_recalled) {
-                counters->is_unsaved |=
-                    lists_all || (memory->store_lacks_totals && has_errors(counters));
+                if (lists_all || (memory->store_lacks_totals && has_errors(counters)))
+                    counters->is_unsaved = true;
                 if (counters->is_unsaved && (is_last || takes_turn(counters)))
                     add_port(save, key, counters, to_unix);
                 memory->has_waiting_ports |= counters->is_unsaved;
-                counters->is_first &= counters->is_unsaved;
+                if (counters->is_first && !counters->is_unsaved)
+                    counters->is_first = false;
             }
             if (save->read_at && port_has_counted_link(port) &&
                 counters->status != READING_UNSUPPORTED &&
