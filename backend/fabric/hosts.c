@@ -57,6 +57,7 @@ static void add_host(Hosts *hosts, Node **adapters, unsigned count)
         FOR_EACH_PORT(adapters[i], port) {
             host->links += port->peer != NULL;
             host->rails += starts_rail(port);
+            host->cables += port_cabled_node(port) != NULL;
         }
     }
     g_ptr_array_add(hosts->all, host);
@@ -176,10 +177,10 @@ static void *build_of(const Host *host)
     return GUINT_TO_POINTER(host->like << 16 | host->adapters[0]->facts.device_id);
 }
 
-/* How many hosts of one build have each number of links or rails. Entry 0 is used for the usual
- * number. */
+/* How many hosts of one build have each number of links, rails or cables. Entry 0 is used for the
+ * usual number. */
 typedef struct {
-    unsigned links[MAX_RAILS + 1], rails[MAX_RAILS + 1];
+    unsigned links[MAX_RAILS + 1], rails[MAX_RAILS + 1], cables[MAX_RAILS + 1];
 } Tally;
 
 static void find_usual_rails(Hosts *hosts)
@@ -196,6 +197,7 @@ static void find_usual_rails(Hosts *hosts)
         }
         tally->links[MIN(host->links, MAX_RAILS)]++;
         tally->rails[MIN(host->rails, MAX_RAILS)]++;
+        tally->cables[MIN(host->cables, MAX_RAILS)]++;
     }
     FOR_EACH(Host, host, hosts->all) {
         Tally *tally = host->like ? g_hash_table_lookup(tallies, build_of(host)) : NULL;
@@ -204,9 +206,11 @@ static void find_usual_rails(Hosts *hosts)
         if (!tally->rails[0]) {
             tally->links[0] = rails_of_most(tally->links);
             tally->rails[0] = rails_of_most(tally->rails);
+            tally->cables[0] = rails_of_most(tally->cables);
         }
         host->usual_links = tally->links[0];
         host->usual_rails = tally->rails[0];
+        host->usual_cables = tally->cables[0];
     }
 }
 

@@ -10,12 +10,14 @@ struct Host {
     Node **adapters; /* by name; gone ones included */
     unsigned adapter_count;
     unsigned links;
-    unsigned rails; /* the same, but the planes of an XDR port are one */
+    unsigned rails;  /* the same, but the planes of an XDR port are one */
+    unsigned cables; /* its links, and those that are down or out of sight */
 
     /* Hosts are alike when their names differ in digits only. `like` numbers each such group from
      * 1, and is 0 for a host without a name. */
     unsigned like;
     unsigned usual_links, usual_rails; /* what similar hosts have; 0 if they are too few to tell */
+    unsigned usual_cables;
 };
 
 typedef struct {

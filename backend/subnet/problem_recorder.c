@@ -226,15 +226,25 @@ static bool shows_only_on_a_link(ProblemKind kind)
     return kind >= PROBLEM_ERRORS_RISING && kind <= PROBLEM_OVER_THRESHOLD;
 }
 
-/* Whether this run would have found it, if it were still there. */
-static bool could_check(const Fabric *fabric, const Problem *finding, const Criteria *criteria)
+/* It has not got its rail back just because the others have lost one. */
+static bool still_lacks_rail(Subnet *subnet, const Node *adapter)
 {
+    const Host *host = adapter ? hosts_find(health_problems(subnet)->hosts, adapter) : NULL;
+
+    return host && host->links < host->usual_cables;
+}
+
+/* Whether this run would have found it, if it were still there. */
+static bool could_check(Subnet *subnet, const Problem *finding, const Criteria *criteria)
+{
+    const Fabric *fabric = subnet->fabric;
     Place at = finding->at;
 
     at.node = at.guid ? fabric_node(fabric, at.guid) : NULL;
 
     const Port *port = at.port > 0 ? place_port(&at) : NULL;
     if ((problem_needs_expected_cabling(finding->kind) && !criteria->expected) ||
+        (finding->kind == PROBLEM_MISSING_RAIL && still_lacks_rail(subnet, at.node)) ||
         (finding->kind == PROBLEM_OVER_THRESHOLD && criteria->thresholds->set &&
          finding->counters & ~criteria->thresholds->set) ||
         (at.node && place_port(&at) && node_is_present(at.node) &&
@@ -275,7 +285,7 @@ static void note_missing(ProblemRecorder *recorder, ProblemEditsRequest *edits, 
     if (tracked->is_found)
         *tracked = (Tracked){tracked->sent};
     if ((!tracked->sent && !knows_better(recorder, tracked)) ||
-        !could_check(recorder->subnet->fabric, finding, criteria)) {
+        !could_check(recorder->subnet, finding, criteria)) {
         tracked->checkable_at = 0;
         return;
     }
