@@ -19,6 +19,7 @@ backend_sources += files(
   'names.c',
   'physical.c',
   'port.c',
+  'problems/absence.c',
   'problems/acceptance.c',
   'problems/acks.c',
   'problems/cabling/diff.c',

@@ -150,7 +150,7 @@ void health_forget_mended(Subnet *subnet)
     g_autoptr(GPtrArray) mended = g_ptr_array_new(), recounted = g_ptr_array_new();
     g_autofree char *path = acks_path(subnet->settings->state_dir);
 
-    acks_review(health->acks, subnet->fabric, health->problems->rows, &criteria, mended, recounted);
+    acks_review(health->acks, subnet->fabric, health->problems, &criteria, mended, recounted);
     /* A user who cannot write the file leaves this to one who can. */
     if (mended->len || recounted->len)
         acks_update(path, &(AckEdits){.removed = mended, .recounted = recounted}, NULL);

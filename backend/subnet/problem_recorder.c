@@ -1,7 +1,7 @@
 #include "backend/subnet/problem_recorder.h"
 
 #include "backend/fabric/port.h"
-#include "backend/fabric/problems/physical.h"
+#include "backend/fabric/problems/absence.h"
 #include "backend/jobs/problem_edits.h"
 #include "backend/subnet/health.h"
 
@@ -226,14 +226,6 @@ static bool shows_only_on_a_link(ProblemKind kind)
     return kind >= PROBLEM_ERRORS_RISING && kind <= PROBLEM_OVER_THRESHOLD;
 }
 
-/* It has not got its rail back just because the others have lost one. */
-static bool still_lacks_rail(Subnet *subnet, const Node *adapter)
-{
-    const Host *host = adapter ? hosts_find(health_problems(subnet)->hosts, adapter) : NULL;
-
-    return host && host->links < host->usual_cables;
-}
-
 /* Whether this run would have found it, if it were still there. */
 static bool could_check(Subnet *subnet, const Problem *finding, const Criteria *criteria)
 {
@@ -244,11 +236,10 @@ static bool could_check(Subnet *subnet, const Problem *finding, const Criteria *
 
     const Port *port = at.port > 0 ? place_port(&at) : NULL;
     if ((problem_needs_expected_cabling(finding->kind) && !criteria->expected) ||
-        (finding->kind == PROBLEM_MISSING_RAIL && still_lacks_rail(subnet, at.node)) ||
         (finding->kind == PROBLEM_OVER_THRESHOLD && criteria->thresholds->set &&
          finding->counters & ~criteria->thresholds->set) ||
-        (at.node && place_port(&at) && node_is_present(at.node) &&
-         !physical_is_checked(fabric, finding->kind, place_port(&at))))
+        (place_port(&at) &&
+         !absence_shows_repair(health_problems(subnet), fabric, finding->kind, place_port(&at))))
         return false;
     /* Of a part of the fabric, only those links were asked about whose counters were. */
     if (fabric->status.is_part && !port_counters(port))

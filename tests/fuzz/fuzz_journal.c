@@ -89,10 +89,12 @@ static void read_acks(const uint8_t *data, size_t size)
     g_autoptr(Acks) acks = acks_read("acks.json", NULL);
     if (acks) {
         g_autoptr(Session) session = fuzz_session(fuzz_sample_fabric(), false);
-        g_autoptr(GPtrArray) rows = acks_list(acks, 0), none = g_ptr_array_new();
+        g_autoptr(GPtrArray) rows = acks_list(acks, 0);
+        Problems *problems = problems_renew(NULL, session->subnet->fabric, &(Criteria){0});
 
         fuzz_check_table(&acks_table, rows, session, size);
-        acks_review(acks, session->subnet->fabric, none, &(Criteria){0}, rows, rows);
+        acks_review(acks, session->subnet->fabric, problems, &(Criteria){0}, rows, rows);
+        problems_free(problems);
         fuzz_check_fabric(session, size);
     }
     unlink("acks.json");

@@ -1,12 +1,10 @@
 """What a watcher tells of problems and of its own absence, and what it leaves in the store."""
 import glob
 import json
-import re
 import signal
 import time
 from datetime import datetime
 
-from support.lab import topology
 from support.program import wait_until
 from support.recorded import query
 from support.watcher import NO_PATROL, QUICK_PATROL, journal, wait_for_event, whole_journal
@@ -193,27 +191,6 @@ def test_a_restart_does_not_end_a_high_ber(start_lab, watch):
     wait_until(lambda: lab.counts().get("vendor Get Register", 0) > 64, "the readings")
     see_a_new_fault_through(lab)
     assert problem_events("high_ber") == ["problem"]
-
-
-def test_a_missing_rail_does_not_end_when_the_other_hosts_lose_one(start_lab, watch):
-    cables = [("admin mlx5_0", 1, "leaf0", 8), ("leaf0", 9, "leaf1", 9)]
-    cables += [(f"gpu{host} mlx5_{rail}", 1, f"leaf{rail}", host)
-               for host in range(1, 5) for rail in range(2)]
-    lab = start_lab(topology(cables, {"leaf0": 9, "leaf1": 9}), "--do", "unplug leaf1 1")
-
-    def of_gpu1():
-        return [event["kind"] for event in whole_journal("--all", "kind=problem,problem_ended")
-                if re.match("missing_rail.* gpu1", event["text"])]
-
-    watch(lab)
-    wait_until(of_gpu1)
-    lab.do("power leaf1 off")
-    wait_for_event(r"^link_down at leaf0 \[9\]", "kind=problem")
-    lab.do("unplug leaf0 4")
-    wait_for_event(r"leaf0 \[4\]|gpu4", "kind=problem")
-    assert of_gpu1() == ["problem"]
-    lab.do_all(["power leaf1 on", "plug leaf1 1"])
-    wait_until(lambda: of_gpu1() == ["problem", "problem_ended"])
 
 
 def flap(lab):

@@ -1,7 +1,7 @@
 #include "backend/fabric/problems/acks.h"
 
 #include "backend/fabric/names.h"
-#include "backend/fabric/problems/physical.h"
+#include "backend/fabric/problems/absence.h"
 
 /* Errors come in bursts, so a link counts as repaired only after BURST_QUIET_SECONDS without one.
  * Sooner is enough if this many errors were due at the acknowledged rate and none came. */
@@ -252,10 +252,10 @@ static bool is_only_remembered(const Fabric *fabric, const Port *port)
     return fabric->status.is_part && !port_counters(port);
 }
 
-void acks_review(Acks *acks, const Fabric *fabric, const GPtrArray *rows, const Criteria *criteria,
-                 GPtrArray *mended, GPtrArray *recounted)
+void acks_review(Acks *acks, const Fabric *fabric, const Problems *problems,
+                 const Criteria *criteria, GPtrArray *mended, GPtrArray *recounted)
 {
-    g_autoptr(GHashTable) with_finding = acks_with_a_finding(acks, rows);
+    g_autoptr(GHashTable) with_finding = acks_with_a_finding(acks, problems->rows);
     g_autoptr(GPtrArray) all = acks_list(acks, 0);
 
     FOR_EACH(Ack, ack, all) {
@@ -275,7 +275,7 @@ void acks_review(Acks *acks, const Fabric *fabric, const GPtrArray *rows, const 
         bool stands =
             ack->kind != PROBLEM_ERRORS_RISING && g_hash_table_contains(with_finding, ack);
 
-        if ((is_checked && !stands && physical_is_checked(fabric, ack->kind, port)) ||
+        if ((is_checked && !stands && absence_shows_repair(problems, fabric, ack->kind, port)) ||
             (port->peer && has_other_peer(ack, port->peer->node->guid))) {
             g_ptr_array_add(mended, ack);
         } else if (is_counted && comes_from_counting(ack->kind) &&

@@ -43,8 +43,8 @@ GPtrArray *acks_list(const Acks *acks, int64_t now);
 
 bool acks_cover(const Acks *acks, const Problem *finding, int64_t now);
 
-/* Compares them with a live fabric and all its problems, `rows`. Appends to `mended` those whose
+/* Compares them with a live fabric and all its problems. Appends to `mended` those whose
  * problem is over, so that it counts as new if it comes back; and to `recounted` those whose
  * `total` it has brought up to date. */
-void acks_review(Acks *acks, const Fabric *fabric, const GPtrArray *rows, const Criteria *criteria,
-                 GPtrArray *mended, GPtrArray *recounted);
+void acks_review(Acks *acks, const Fabric *fabric, const Problems *problems,
+                 const Criteria *criteria, GPtrArray *mended, GPtrArray *recounted);
