@@ -3,14 +3,22 @@
 #include "backend/fabric/port.h"
 #include "backend/fabric/problems/physical.h"
 
-/* Gone, and nothing has taken its place. */
-static bool may_come_back(const Node *node)
+/* Its node is gone, and nothing has taken its place. */
+static bool may_come_back(const Port *port)
 {
-    if (node->facts.presence == NODE_GONE)
-        FOR_EACH_PORT(node, port)
-            if (port_cabled_peer(port))
-                return true;
+    if (port->node->facts.presence != NODE_GONE || (port->former_peer && !port_cabled_peer(port)))
+        return false;
+    FOR_EACH_PORT(port->node, any)
+        if (port_cabled_peer(any))
+            return true;
     return false;
+}
+
+/* These are over once the node has left, or are told anew as its being gone. */
+static bool leaves_with_node(ProblemKind kind)
+{
+    return kind <= PROBLEM_DUPLICATE_LID || kind >= PROBLEM_REPLACED_NODE ||
+           kind == PROBLEM_SILENT_NODE || kind == PROBLEM_STUCK || kind == PROBLEM_NODE_GONE;
 }
 
 /* It has not got its rail back just because the others have lost one. */
@@ -67,9 +75,9 @@ bool absence_shows_repair(const Problems *problems, const Fabric *fabric, Proble
 
     if (kind == PROBLEM_MISSING_RAIL || kind == PROBLEM_CROSSED_RAILS)
         return !lacks_rail(problems->hosts, port->number ? port_cabled_node(port) : node);
+    if (!node_is_present(node))
+        return leaves_with_node(kind) || !may_come_back(port);
     if (kind == PROBLEM_FEW_UPLINKS)
-        return !may_come_back(node) && !lacks_uplink(problems->tiers, node);
-    if (node_is_present(node))
-        return physical_is_checked(fabric, kind, port);
-    return !problem_is_physical(kind) || !may_come_back(node);
+        return !lacks_uplink(problems->tiers, node);
+    return physical_is_checked(fabric, kind, port);
 }
