@@ -62,7 +62,8 @@ def test_a_change_whose_intent_is_not_on_disk_is_not_made(lab, start, gate):
     assert not lab.sets()
 
 
-def test_a_keep_that_is_not_on_disk_leaves_the_revert(lab, start, gate):
+@pytest.mark.parametrize("failure, state", [("!", "LinkUp"), ("", "Disabled")])
+def test_a_keep_while_ending_counts_only_if_it_reaches_the_disk(lab, start, gate, failure, state):
     screen = start("ports.json")
     screen.command("disable node00005 --for 1h --yes")
     screen.wait_for("reverts in")
@@ -70,6 +71,7 @@ def test_a_keep_that_is_not_on_disk_leaves_the_revert(lab, start, gate):
         os.kill(screen.pid, signal.SIGTERM)
         lab.do("unplug pod00-leaf02 1")
         wait_until(lambda: events(lab, "link_down"), "the trap")
-        sync.write("!")
+        sync.write(failure)
     screen.wait_exit()
-    wait_for_phys(lab, LEAF1, 2, "LinkUp")
+    wait_for_phys(lab, LEAF1, 2, state)
+    assert len(events(lab, "change_result")) == (2 if failure else 1)
