@@ -3,6 +3,7 @@
 
 #include "backend/fabric/change/plan_text.h"
 #include "backend/fabric/problems/verdict.h"
+#include "backend/fabric/replaced.h"
 #include "backend/jobs/dismiss.h"
 #include "backend/jobs/repairs.h"
 #include "backend/subnet/health.h"

@@ -47,6 +47,7 @@ backend_sources += files(
   'rate.c',
   'reach.c',
   'records.c',
+  'replaced.c',
   'status.c',
   'tiers.c',
   'traffic.c',

@@ -1,7 +1,7 @@
 #include "backend/jobs/dismiss.h"
 
 #include "backend/fabric/port.h"
-#include "backend/fabric/problems/verdict.h"
+#include "backend/fabric/replaced.h"
 #include "backend/jobs/engine.h"
 #include "backend/jobs/store_writer.h"
 #include "backend/store/changes.h"
@@ -70,6 +70,7 @@ static void finish(void *data)
 
     if (dismiss->guids->len && (!dismiss->request.error || dismiss->anyway))
         forget_in_picture(dismiss->engine->fabric, dismiss->guids);
+    fabric_free_replaced_readings(dismiss->engine->fabric);
     engine_finish(dismiss->engine, &dismiss->request);
 }
 

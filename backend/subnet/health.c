@@ -1,6 +1,7 @@
 #include "backend/subnet/health.h"
 
 #include "backend/fabric/problems/physical.h"
+#include "backend/fabric/replaced.h"
 #include "backend/files/expected_file.h"
 #include "backend/files/thresholds_file.h"
 #include "backend/jobs/counters.h"
@@ -230,6 +231,8 @@ static gboolean review(void *data)
 
     subnet_require(subnet, PROBLEM_DATA, NULL, NULL, NULL);
     subnet_submit(subnet, recall_dismissed_request_new(), NULL, NULL);
+    if (subnet_can_send(subnet))
+        fabric_free_replaced_readings(subnet->fabric);
     if (subnet->settings->counter_rate)
         subnet_require(subnet, TROUBLE_DATA, troubled_link_ends(subnet->health->problems->rows),
                        NULL, NULL);

@@ -54,8 +54,5 @@ const GPtrArray *link_problems_at(const LinkProblems *problems, const Port *port
 LinkVerdict link_verdict(const LinkProblems *problems, const Port *port, const char *move,
                          bool physical);
 
-/* The node that has taken over the cables of one that is gone; or NULL. */
-Node *node_successor(const Node *gone);
-
 /* "58 good, 2 crossed, 1 missing", as a new string, from the counts by Verdict. */
 char *verdicts_text(const unsigned *counts);
