@@ -17,7 +17,7 @@ SECONDS = 1800
 SAMPLES = 15
 STEPS_PER_SECOND = 3
 LOSS_PERCENT = 1
-REPORTS_PER_STEP = 15  # of different traps, so that the log of events fills in the first half
+REPORTS_PER_STEP = 15  # of different traps, so that each fabric's log fills in the first half
 
 KEYS = ["1", "+", "PgDn", "d", "p", "b", "!", "!", "-", "2", "Down", "d", "3", "s", "4", "PgUp",
         "End", "5", "Down", "6", "Right", "C", "7", "Down", "L", "f", "7", "2", "F", "H", "@", ",",
@@ -27,8 +27,9 @@ COMMANDS = ["ports state!=Active", "problems", "events --since 1m", "counters", 
 
 
 class Soak:
-    def __init__(self, lab, terminal):
+    def __init__(self, lab, terminal, adapters):
         self.lab, self.terminal, self.chaos = lab, terminal, Chaos(lab, seed=11)
+        self.adapters = adapters
         self.keys, self.commands = itertools.cycle(KEYS), itertools.cycle(COMMANDS)
         self.steps = self.faults = self.replaced = self.reports = self.restarts = 0
 
@@ -44,8 +45,9 @@ class Soak:
 
     def report(self):
         """Without loss meanwhile, since a lost Report would hold its sender up."""
-        numbers = range(self.reports, self.reports + REPORTS_PER_STEP)
-        reports = [f"report admin/HCA-1 {4000 + n % 20000}" for n in numbers]
+        first = self.steps * REPORTS_PER_STEP
+        reports = [f"report {adapter} {4000 + n % 20000}" for adapter in self.adapters
+                   for n in range(first, first + REPORTS_PER_STEP)]
         said = self.lab.do_all(["drop 0", *reports, f"drop {LOSS_PERCENT}"])
         self.reports += said.count("answered 1")
 
@@ -101,7 +103,7 @@ def run(bench):
         for adapter in adapters:
             lab.do("start-sm", adapter)
         terminal = running.enter_context(console(bench, lab, "soak", "set journal-size 1000000"))
-        soak, memory, descriptors = Soak(lab, terminal), [], []
+        soak, memory, descriptors = Soak(lab, terminal, adapters), [], []
         start = time.monotonic()
         lab.do("drop", LOSS_PERCENT)
         for sample in range(1, SAMPLES + 1):
