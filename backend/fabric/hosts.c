@@ -177,10 +177,10 @@ static void *build_of(const Host *host)
     return GUINT_TO_POINTER(host->like << 16 | host->adapters[0]->facts.device_id);
 }
 
-/* How many hosts of one build have each number of links, rails or cables. Entry 0 is used for the
- * usual number. */
+/* How many hosts of one build have each number of links, rails or cables. */
 typedef struct {
     unsigned links[MAX_RAILS + 1], rails[MAX_RAILS + 1], cables[MAX_RAILS + 1];
+    const Host *first; /* has the usual numbers, once they are worked out */
 } Tally;
 
 static void find_usual_rails(Hosts *hosts)
@@ -188,7 +188,7 @@ static void find_usual_rails(Hosts *hosts)
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
     FOR_EACH(const Host, host, hosts->all) {
-        if (!host->like || !host->rails)
+        if (!host->like || !host->cables)
             continue;
         Tally *tally = g_hash_table_lookup(tallies, build_of(host));
         if (!tally) {
@@ -203,14 +203,12 @@ static void find_usual_rails(Hosts *hosts)
         Tally *tally = host->like ? g_hash_table_lookup(tallies, build_of(host)) : NULL;
         if (!tally)
             continue;
-        if (!tally->rails[0]) {
-            tally->links[0] = rails_of_most(tally->links);
-            tally->rails[0] = rails_of_most(tally->rails);
-            tally->cables[0] = rails_of_most(tally->cables);
-        }
-        host->usual_links = tally->links[0];
-        host->usual_rails = tally->rails[0];
-        host->usual_cables = tally->cables[0];
+
+        const Host *first = tally->first;
+        host->usual_links = first ? first->usual_links : rails_of_most(tally->links);
+        host->usual_rails = first ? first->usual_rails : rails_of_most(tally->rails);
+        host->usual_cables = first ? first->usual_cables : rails_of_most(tally->cables);
+        tally->first = first ?: host;
     }
 }
 

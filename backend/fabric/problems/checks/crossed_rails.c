@@ -1,5 +1,7 @@
 /* Adapters on the wrong rail. Where hosts are cabled by rail, each leaf takes the same adapter of
- * every host, so the exceptions show without a plan. */
+ * every host, so the exceptions show without a plan. A cable that is down still counts, or an
+ * outage of the others would hide the exception. */
+#include "backend/fabric/port.h"
 #include "backend/fabric/problems/checks/checks.h"
 
 #define FEWEST_ON_LEAF 3
@@ -59,17 +61,24 @@ static bool is_most(unsigned part, unsigned all)
     return part * 4 >= all * 3;
 }
 
+/* Or would have, if all links were up. */
+static bool usually_has_rails(const Host *host)
+{
+    return host->usual_rails > 1 || host->usual_cables > MAX(host->usual_links, 1);
+}
+
 static void add_leaf(const Checker *checker, const Node *leaf, GHashTable *rails, Group *groups,
                      GArray *links)
 {
     unsigned first = links->len;
 
     FOR_EACH_PORT(leaf, port) {
-        const Host *host = port->peer ? hosts_find(checker->hosts, port->neighbour) : NULL;
-        if (!host || host->usual_rails < 2)
+        const Node *far = port_cabled_node(port);
+        const Host *host = far ? hosts_find(checker->hosts, far) : NULL;
+        if (!host || !usually_has_rails(host))
             continue;
 
-        Link link = {rail_of(rails, host, port->peer), NULL, port->peer};
+        Link link = {rail_of(rails, host, port_last_peer(port)), NULL, port_last_peer(port)};
         Group *group = &groups[host->like];
         group->on_leaf++;
         link.rail->on_leaf++;
@@ -110,7 +119,7 @@ static bool has_usual_adapters(GHashTable *rails, const Host *host)
                 return false;
         }
     }
-    return host->links == host->usual_links;
+    return host->links == host->usual_links || host->links == host->usual_cables;
 }
 
 static Label rail_label(const Rail *rail, const Node *adapter)
@@ -152,7 +161,7 @@ static void report(Checker *checker, const Link *link, const Link *first, const 
 static bool has_several_rails(const Hosts *hosts)
 {
     FOR_EACH(const Host, host, hosts->all)
-        if (host->usual_rails > 1)
+        if (usually_has_rails(host))
             return true;
     return false;
 }
@@ -175,7 +184,8 @@ void check_crossed_rails(Checker *checker)
     FOR_EACH_ELEMENT(const Link, link, links) {
         const Group *group = &groups[link->rail->like];
 
-        if (link->usual && link->usual != link->rail && is_most(group->on_own_rail, group->links) &&
+        if (link->port->peer && link->usual && link->usual != link->rail &&
+            is_most(group->on_own_rail, group->links) &&
             has_usual_adapters(rails, hosts_find(hosts, link->port->node)))
             g_array_append_vals(crossed, link, 1);
     }
