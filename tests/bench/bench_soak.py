@@ -27,9 +27,8 @@ COMMANDS = ["ports state!=Active", "problems", "events --since 1m", "counters", 
 
 
 class Soak:
-    def __init__(self, lab, terminal, adapters):
+    def __init__(self, lab, terminal):
         self.lab, self.terminal, self.chaos = lab, terminal, Chaos(lab, seed=11)
-        self.adapters = adapters
         self.keys, self.commands = itertools.cycle(KEYS), itertools.cycle(COMMANDS)
         self.steps = self.faults = self.replaced = self.reports = self.restarts = 0
 
@@ -44,11 +43,12 @@ class Soak:
                 self.replaced += line.startswith("replace")
 
     def report(self):
-        """Without loss meanwhile, since a lost Report would hold its sender up."""
-        first = self.steps * REPORTS_PER_STEP
-        reports = [f"report {adapter} {4000 + n % 20000}" for adapter in self.adapters
-                   for n in range(first, first + REPORTS_PER_STEP)]
-        said = self.lab.do_all(["drop 0", *reports, f"drop {LOSS_PERCENT}"])
+        """Without loss meanwhile, since a lost Report would hold its sender up. The lab's own
+        Reports reach only the first fabric, so the second gets traps for its SM to pass on."""
+        numbers = range(self.reports, self.reports + REPORTS_PER_STEP)
+        reports = [f"report admin/HCA-1 {4000 + n % 20000}" for n in numbers]
+        traps = [f"trap admin/HCA-2 {4000 + n % 20000}" for n in numbers]
+        said = self.lab.do_all(["drop 0", *traps, *reports, f"drop {LOSS_PERCENT}"])
         self.reports += said.count("answered 1")
 
     def vary_counters(self):
@@ -103,7 +103,7 @@ def run(bench):
         for adapter in adapters:
             lab.do("start-sm", adapter)
         terminal = running.enter_context(console(bench, lab, "soak", "set journal-size 1000000"))
-        soak, memory, descriptors = Soak(lab, terminal, adapters), [], []
+        soak, memory, descriptors = Soak(lab, terminal), [], []
         start = time.monotonic()
         lab.do("drop", LOSS_PERCENT)
         for sample in range(1, SAMPLES + 1):
