@@ -180,7 +180,7 @@ static void *build_of(const Host *host)
 /* How many hosts of one build have each number of links, rails or cables. */
 typedef struct {
     unsigned links[MAX_RAILS + 1], rails[MAX_RAILS + 1], cables[MAX_RAILS + 1];
-    const Host *first; /* has the usual numbers, once they are worked out */
+    unsigned usual_links, usual_rails, usual_cables;
 } Tally;
 
 static void find_usual_rails(Hosts *hosts)
@@ -199,16 +199,18 @@ static void find_usual_rails(Hosts *hosts)
         tally->rails[MIN(host->rails, MAX_RAILS)]++;
         tally->cables[MIN(host->cables, MAX_RAILS)]++;
     }
+    FOR_EACH_VALUE(Tally, tally, tallies) {
+        tally->usual_links = rails_of_most(tally->links);
+        tally->usual_rails = rails_of_most(tally->rails);
+        tally->usual_cables = rails_of_most(tally->cables);
+    }
     FOR_EACH(Host, host, hosts->all) {
-        Tally *tally = host->like ? g_hash_table_lookup(tallies, build_of(host)) : NULL;
+        const Tally *tally = host->like ? g_hash_table_lookup(tallies, build_of(host)) : NULL;
         if (!tally)
             continue;
-
-        const Host *first = tally->first;
-        host->usual_links = first ? first->usual_links : rails_of_most(tally->links);
-        host->usual_rails = first ? first->usual_rails : rails_of_most(tally->rails);
-        host->usual_cables = first ? first->usual_cables : rails_of_most(tally->cables);
-        tally->first = first ?: host;
+        host->usual_links = tally->usual_links;
+        host->usual_rails = tally->usual_rails;
+        host->usual_cables = tally->usual_cables;
     }
 }
 

@@ -9,8 +9,8 @@ from support.watcher import wait_for_event, whole_journal
 
 TREE, LEAF = "fattree:8x1:NDR", "pod00-leaf01"
 BYSTANDER = "pod00-leaf03"
-OTHERS_LOSE_A_RAIL = "".join(f"unplug leaf1 {host + 6}\n" for host in range(2, 6))
-OTHERS_ARE_OFF = OTHERS_LOSE_A_RAIL + "".join(f"unplug leaf0 {host}\n" for host in range(2, 6))
+OTHERS_LOSE_A_RAIL = [f"unplug leaf1 {host + 6}" for host in range(2, 6)]
+OTHERS_ARE_OFF = OTHERS_LOSE_A_RAIL + [f"unplug leaf0 {host}" for host in range(2, 6)]
 UNCROSS = ["unplug leaf0 7", "unplug leaf1 1", 'plug leaf0 1 "gpu1 mlx5_0" 1',
            'plug leaf1 7 "gpu1 mlx5_1" 1']
 
@@ -44,20 +44,20 @@ def beginnings_and_ends(pattern):
 
 
 @pytest.mark.parametrize("cabling, faults, problem, meanwhile, repair", [
-    (pod(), ["unplug leaf1 7"], "missing_rail.* gpu1", "power leaf1 off",
+    (pod(), ["unplug leaf1 7"], "missing_rail.* gpu1", ["power leaf1 off"],
      ["power leaf1 on", "plug leaf1 7"]),
-    (pod(), ["unplug leaf0 14"], "few_uplinks.* leaf0", "power spine0 off",
+    (pod(), ["unplug leaf0 14"], "few_uplinks.* leaf0", ["power spine0 off"],
      ["power spine0 on", "plug leaf0 14"]),
-    (pod(), ["unplug leaf0 14"], "few_uplinks.* leaf0", "power leaf0 off",
+    (pod(), ["unplug leaf0 14"], "few_uplinks.* leaf0", ["power leaf0 off"],
      ["power leaf0 on", "plug leaf0 14"]),
-    (pod(crossed), [], r"crossed_rails.* leaf1 \[1\]", "unplug leaf0 7", UNCROSS[1:]),
+    (pod(crossed), [], r"crossed_rails.* leaf1 \[1\]", UNCROSS[:1], UNCROSS[1:]),
     (pod(crossed), [], r"crossed_rails.* leaf1 \[1\]", OTHERS_LOSE_A_RAIL, UNCROSS),
     (pod(crossed), [], r"crossed_rails.* leaf1 \[1\]", OTHERS_ARE_OFF, UNCROSS),
-    (pod(), ["disable leaf0 3"], r"disabled.* leaf0 \[3\]", "power leaf0 off",
+    (pod(), ["disable leaf0 3"], r"disabled.* leaf0 \[3\]", ["power leaf0 off"],
      ["power leaf0 on", "enable leaf0 3"]),
-    (TREE, [f"temperature {LEAF} 110"], f"switch_hardware.* {LEAF}", f"power {LEAF} off",
+    (TREE, [f"temperature {LEAF} 110"], f"switch_hardware.* {LEAF}", [f"power {LEAF} off"],
      [f"replace {LEAF}", f"power {LEAF} on"]),
-    (TREE, [f"firmware {LEAF} 31.2010.1000"], f"firmware_mismatch.* {LEAF}", f"power {LEAF} off",
+    (TREE, [f"firmware {LEAF} 31.2010.1000"], f"firmware_mismatch.* {LEAF}", [f"power {LEAF} off"],
      [f"replace {LEAF}", f"power {LEAF} on"]),
 ], ids=["the others lose the rail", "the others lose the uplink", "the leaf is off",
         "a crossed host loses a rail", "the uncrossed hosts lose a rail",
@@ -67,7 +67,7 @@ def test_it_ends_only_with_a_repair(start_lab, watch, cabling, faults, problem, 
     lab = start_lab(cabling, *(word for fault in faults for word in ("--do", fault)))
     watch(lab)
     wait_until(lambda: beginnings_and_ends(problem))
-    lab.do_all(meanwhile.splitlines())
+    lab.do_all(meanwhile)
     see_another_fault_through(lab)
     assert beginnings_and_ends(problem) == ["problem"]
     lab.do_all(repair)

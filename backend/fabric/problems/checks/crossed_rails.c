@@ -61,8 +61,8 @@ static bool is_most(unsigned part, unsigned all)
     return part * 4 >= all * 3;
 }
 
-/* Or would have, if all links were up. */
-static bool usually_has_rails(const Host *host)
+/* Whether similar hosts have several rails, or had them before links went down. */
+static bool expects_several_rails(const Host *host)
 {
     return host->usual_rails > 1 || host->usual_cables > MAX(host->usual_links, 1);
 }
@@ -75,10 +75,11 @@ static void add_leaf(const Checker *checker, const Node *leaf, GHashTable *rails
     FOR_EACH_PORT(leaf, port) {
         const Node *far = port_cabled_node(port);
         const Host *host = far ? hosts_find(checker->hosts, far) : NULL;
-        if (!host || !usually_has_rails(host))
+        if (!host || !expects_several_rails(host))
             continue;
 
-        Link link = {rail_of(rails, host, port_last_peer(port)), NULL, port_last_peer(port)};
+        const Port *end = port_cabled_peer(port);
+        Link link = {rail_of(rails, host, end), NULL, end};
         Group *group = &groups[host->like];
         group->on_leaf++;
         link.rail->on_leaf++;
@@ -161,7 +162,7 @@ static void report(Checker *checker, const Link *link, const Link *first, const 
 static bool has_several_rails(const Hosts *hosts)
 {
     FOR_EACH(const Host, host, hosts->all)
-        if (usually_has_rails(host))
+        if (expects_several_rails(host))
             return true;
     return false;
 }
